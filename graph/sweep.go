@@ -1,0 +1,113 @@
+package graph
+
+import (
+	"bytes"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/galley/galley/internal/stamp"
+)
+
+// Sweep starts a cook: it looks at every Disk node, and marks what depends on those that changed.
+func (g *Graph) Sweep() {
+	var suspects []id
+	for _, i := range g.base.table.Sweep(g.config.Root, g.stamps) {
+		suspects = append(suspects, id(i))
+	}
+	for i := range g.added {
+		suspects = append(suspects, i)
+	}
+	g.review(suspects)
+}
+
+// Refresh starts a cook as Sweep does, for a caller that knows that nothing under the root has changed but paths.
+func (g *Graph) Refresh(paths []string) {
+	var suspects []id
+	for _, path := range paths {
+		if n := g.find(Key{Disk, path}); n != nil && n.computed != 0 {
+			suspects = append(suspects, n.id)
+		}
+	}
+	for _, i := range g.base.table.Outside() {
+		suspects = append(suspects, id(i))
+	}
+	for i := range g.added {
+		if filepath.IsAbs(g.nodes[i].name) {
+			suspects = append(suspects, i)
+		}
+	}
+	slices.Sort(suspects)
+	g.review(slices.Compact(suspects))
+}
+
+func (g *Graph) stampOf(i id) stamp.Stamp {
+	if int(i) < len(g.stamps) {
+		return g.stamps[i]
+	}
+	return g.added[i]
+}
+
+func (g *Graph) setStamp(i id, s stamp.Stamp) {
+	if int(i) < len(g.stamps) {
+		g.stamps[i] = s
+	} else {
+		g.added[i] = s
+	}
+}
+
+// review reads the suspects whose stamps moved. One that holds what it held disturbs nothing.
+func (g *Graph) review(suspects []id) {
+	type reading struct {
+		node  *node
+		value []byte
+		stamp stamp.Stamp
+	}
+	readings := make([]reading, len(suspects))
+	for at, i := range suspects {
+		readings[at] = reading{node: g.node(i), stamp: g.stampOf(i)}
+	}
+	var next atomic.Int64
+	work := func() {
+		for at := int(next.Add(1)) - 1; at < len(readings) && !g.damaged; at = int(next.Add(1)) - 1 {
+			r := &readings[at]
+			if r.stamp != stamp.Unknown {
+				if info, _ := stamp.Of(stamp.Join(g.config.Root, r.node.name)); info.Stamp == r.stamp {
+					r.value = r.node.value
+					continue
+				}
+			}
+			r.value, r.stamp = g.config.Read(r.node.name)
+		}
+	}
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(readings)/4) - 1 {
+		workers.Go(work)
+	}
+	work()
+	workers.Wait()
+
+	for _, n := range g.failed {
+		n.flight = nil
+	}
+	g.failed = nil
+	before := g.revision
+	for _, r := range readings {
+		if r.stamp != g.stampOf(r.node.id) {
+			g.setStamp(r.node.id, r.stamp)
+			g.journal.stamped = append(g.journal.stamped, r.node.id)
+		}
+		if !bytes.Equal(r.value, r.node.value) {
+			g.revision = before + 1
+			g.store(r.node, Value{Data: r.value})
+			g.invalidate(r.node.id)
+		}
+	}
+	for i := range g.volatile {
+		g.revision = before + 1
+		g.setStale(i, true)
+		g.invalidate(i)
+	}
+}
