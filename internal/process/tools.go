@@ -1,0 +1,156 @@
+package process
+
+import (
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Utilities returns the names of the standard utilities, which every command finds without declaring them.
+func Utilities() []string {
+	return strings.Fields(`[ awk base64 basename bash cat chmod cksum cmp comm cp csplit cut date dd diff dirname du echo
+		egrep env expand expr false fgrep find fold grep head id install join kill ln ls md5sum mkdir mkfifo mktemp mv nl od
+		paste printenv printf pwd readlink realpath rm rmdir sed seq sh sha1sum sha256sum sha512sum sleep sort split stat tac
+		tail tee test timeout touch tr true truncate tsort uname unexpand uniq wc xargs yes`)
+}
+
+// firstLine returns what follows "#!" at the start of a file, or "".
+func firstLine(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	var head [256]byte
+	n, _ := io.ReadFull(file, head[:])
+	line, _, _ := strings.Cut(string(head[:n]), "\n")
+	if line, ok := strings.CutPrefix(line, "#!"); ok {
+		return line
+	}
+	return ""
+}
+
+// Interpreter returns the absolute path of the program that runs the script at path, or "" if that is no script. With
+// "#!/usr/bin/env NAME" it is NAME on Galley's own PATH, and a run gets it on its PATH too.
+func Interpreter(path string) string {
+	_, interpreter := interpreterOf(firstLine(path))
+	return interpreter
+}
+
+// interpreterOf also returns the name by which the line looks for it on PATH, if it does.
+func interpreterOf(line string) (name, path string) {
+	words := strings.Fields(line)
+	if len(words) == 0 || !filepath.IsAbs(words[0]) {
+		return "", ""
+	}
+	if filepath.Base(words[0]) != "env" {
+		return "", words[0]
+	}
+	for _, word := range words[1:] {
+		if filepath.IsAbs(word) {
+			return "", word
+		}
+		if !strings.HasPrefix(word, "-") && !strings.ContainsAny(word, "=/") {
+			if path, err := exec.LookPath(word); err == nil {
+				return word, path
+			}
+			break
+		}
+	}
+	return "", ""
+}
+
+// toolsOf returns what a run has on its PATH, and every installed program that it may start, interpreters included.
+func (r *Runner) toolsOf(w *workspace, spec *Spec) (tools map[string]string, programs []string) {
+	tools = make(map[string]string, len(spec.Tools))
+	var pending []string
+	for name, path := range spec.Tools {
+		tools[name], pending = w.locate(path), append(pending, path)
+	}
+	if len(spec.Argv) > 0 {
+		pending = append(pending, spec.Start())
+	}
+	for _, path := range pending {
+		var line string
+		if filepath.IsAbs(path) {
+			programs, line = append(programs, path), r.scriptLine(path)
+		} else {
+			line = firstLine(w.inRoot(path))
+		}
+		name, interpreter := interpreterOf(line)
+		if interpreter != "" {
+			programs = append(programs, interpreter)
+		}
+		if name != "" && tools[name] == "" {
+			tools[name] = interpreter
+		}
+	}
+	slices.Sort(programs)
+	return tools, slices.Compact(programs)
+}
+
+// scriptLine is firstLine for an installed program. Those of the system seldom change, and are read once.
+func (r *Runner) scriptLine(path string) string {
+	if !inSystemBin(path) {
+		return firstLine(path)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	line, ok := r.scripts[path]
+	if !ok {
+		line = firstLine(path)
+		r.scripts[path] = line
+	}
+	return line
+}
+
+func inSystemBin(path string) bool {
+	folder := filepath.Dir(path)
+	return folder == "/usr/bin" || folder == "/bin"
+}
+
+// offer makes the workspace's folder of tools hold exactly these.
+func (w *workspace) offer(tools map[string]string) error {
+	if maps.Equal(tools, w.tools) {
+		return nil
+	}
+	folder := filepath.Join(w.dir, toolFolder)
+	w.tools, w.spoiled = tools, true
+	if err := w.prune(folder, "", &layout{}); err != nil {
+		return err
+	}
+	for name, path := range tools {
+		var err error
+		if inSystemBin(path) {
+			err = os.Symlink(path, filepath.Join(folder, name))
+		} else {
+			// Through a link, a program that looks for its files beside itself would look here.
+			err = create(filepath.Join(folder, name), &Input{Executable: true, Write: func(w io.Writer) error {
+				_, err := io.WriteString(w, "#!/bin/sh\nexec "+Quote(filepath.ToSlash(path))+` "$@"`+"\n")
+				return err
+			}})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	w.spoiled = false
+	return nil
+}
+
+// installation returns the folder of installed software that holds a file inside the project, or "": a hidden folder,
+// node_modules, or a Python environment.
+func installation(path, project string) string {
+	found := ""
+	for folder := filepath.Dir(path); folder != project && within(folder, project); folder = filepath.Dir(folder) {
+		name := filepath.Base(folder)
+		if _, err := os.Stat(filepath.Join(folder, "pyvenv.cfg")); err == nil || name == "node_modules" || name[0] == '.' {
+			found = folder
+		}
+	}
+	return found
+}
