@@ -1,0 +1,398 @@
+package world
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+)
+
+// MaxAccessorBytes is the most that one accessor may hold.
+const MaxAccessorBytes = 1 << 30
+
+// ErrCompressed reports data that is only there in compressed form. A pass leaves it as it is.
+var ErrCompressed = errors.New("its data is compressed")
+
+// A ComponentType is the type of an accessor's numbers, by its code in glTF.
+type ComponentType int
+
+// The component types.
+const (
+	Int8    ComponentType = 5120
+	Uint8   ComponentType = 5121
+	Int16   ComponentType = 5122
+	Uint16  ComponentType = 5123
+	Uint32  ComponentType = 5125
+	Float32 ComponentType = 5126
+)
+
+// Size returns the bytes in one number, or 0 for an unknown type.
+func (t ComponentType) Size() int {
+	switch t {
+	case Int8, Uint8:
+		return 1
+	case Int16, Uint16:
+		return 2
+	case Uint32, Float32:
+		return 4
+	}
+	return 0
+}
+
+// A Target is what a buffer view is bound as.
+type Target int
+
+// The targets.
+const (
+	NoTarget Target = 0
+	Vertices Target = 34962
+	Indices  Target = 34963
+)
+
+// A Layout is what an accessor's elements are.
+type Layout struct {
+	Type       string // "SCALAR", "VEC3", "MAT4"
+	Component  ComponentType
+	Normalized bool
+	Count      int
+}
+
+// Width returns how many numbers an element has, or 0 for an unknown type.
+func (l Layout) Width() int {
+	switch l.Type {
+	case "SCALAR":
+		return 1
+	case "VEC2", "VEC3", "VEC4":
+		return int(l.Type[3] - '0')
+	case "MAT2", "MAT3", "MAT4":
+		return int(l.Type[3]-'0') * int(l.Type[3]-'0')
+	}
+	return 0
+}
+
+// ElementSize returns the bytes in an element, with the padding that glTF puts after each column of a small matrix.
+func (l Layout) ElementSize() int {
+	if l.Width() > 0 && strings.HasPrefix(l.Type, "MAT") {
+		side := int(l.Type[3] - '0')
+		return side * align4(side*l.Component.Size())
+	}
+	return l.Width() * l.Component.Size()
+}
+
+func align4(n int) int { return (n + 3) &^ 3 }
+
+// offset returns where the i'th number of all lies in packed data.
+func (l Layout) offset(i int) int {
+	if size := l.Component.Size(); size < 4 && l.Type[0] == 'M' {
+		side := int(l.Type[3] - '0')
+		return i/side*align4(side*size) + i%side*size
+	}
+	return i * l.Component.Size()
+}
+
+// An Array is the content of an accessor: Count elements of ElementSize bytes each, little-endian, with no stride.
+type Array struct {
+	Layout
+	Data []byte // may be the world's own bytes, and must not be changed
+}
+
+// FloatArray returns values as an array of a type, such as "VEC3".
+func FloatArray(typ string, values []float32) Array {
+	a := Array{Layout{Type: typ, Component: Float32}, make([]byte, 4*len(values))}
+	a.Count = len(values) / max(a.Width(), 1)
+	for i, v := range values {
+		binary.LittleEndian.PutUint32(a.Data[4*i:], math.Float32bits(v))
+	}
+	return a
+}
+
+// IndexArray returns indices in 16 bits where they fit, and otherwise in 32.
+func IndexArray(indices []uint32) Array {
+	a := Array{Layout: Layout{Type: "SCALAR", Component: Uint16, Count: len(indices)}}
+	for _, v := range indices {
+		if v >= math.MaxUint16 { // the highest value restarts a primitive
+			a.Component = Uint32
+			break
+		}
+	}
+	a.Data = make([]byte, a.Count*a.Component.Size())
+	for i, v := range indices {
+		if a.Component == Uint16 {
+			binary.LittleEndian.PutUint16(a.Data[2*i:], uint16(v))
+		} else {
+			binary.LittleEndian.PutUint32(a.Data[4*i:], v)
+		}
+	}
+	return a
+}
+
+// number returns the i'th number of all as it is stored.
+func (a *Array) number(i int) float64 {
+	data := a.Data[a.offset(i):]
+	switch a.Component {
+	case Int8:
+		return float64(int8(data[0]))
+	case Uint8:
+		return float64(data[0])
+	case Int16:
+		return float64(int16(binary.LittleEndian.Uint16(data)))
+	case Uint16:
+		return float64(binary.LittleEndian.Uint16(data))
+	case Uint32:
+		return float64(binary.LittleEndian.Uint32(data))
+	}
+	return float64(math.Float32frombits(binary.LittleEndian.Uint32(data)))
+}
+
+// Floats returns every number, with normalized integers brought into their unit range.
+func (a Array) Floats() []float32 {
+	out := make([]float32, a.Count*a.Width())
+	if a.Component == Float32 {
+		for i := range out {
+			out[i] = math.Float32frombits(binary.LittleEndian.Uint32(a.Data[4*i:]))
+		}
+		return out
+	}
+	bits := 8 * a.Component.Size()
+	if a.Component == Int8 || a.Component == Int16 {
+		bits--
+	}
+	for i := range out {
+		v := a.number(i)
+		if a.Normalized {
+			v = max(v/float64(uint64(1)<<bits-1), -1)
+		}
+		out[i] = float32(v)
+	}
+	return out
+}
+
+// Uints returns every number of an array of unsigned integers.
+func (a Array) Uints() []uint32 {
+	out := make([]uint32, a.Count*a.Width())
+	switch {
+	case a.Component == Uint32:
+		for i := range out {
+			out[i] = binary.LittleEndian.Uint32(a.Data[4*i:])
+		}
+	case a.Component == Uint16 && len(a.Data) == 2*len(out):
+		for i := range out {
+			out[i] = uint32(binary.LittleEndian.Uint16(a.Data[2*i:]))
+		}
+	default:
+		for i := range out {
+			out[i] = uint32(a.number(i))
+		}
+	}
+	return out
+}
+
+func (a Array) bounds() (low, high JSON) {
+	width := a.Width()
+	lo, hi := make([]float64, width), make([]float64, width)
+	for c := range width {
+		lo[c], hi[c] = math.Inf(1), math.Inf(-1)
+	}
+	for e := range a.Count {
+		for c := range width {
+			v := a.number(e*width + c)
+			if v < lo[c] {
+				lo[c] = v
+			}
+			if v > hi[c] {
+				hi[c] = v
+			}
+		}
+	}
+	return Floats(lo...), Floats(hi...)
+}
+
+// A Span is where an accessor's elements lie.
+type Span struct {
+	Layout
+	View   ID // None for an accessor that is all zeros, or that an extension fills
+	Offset int
+	Sparse JSON
+}
+
+// Span returns an accessor's layout and place, without reading its data.
+func (w *World) Span(accessor ID) Span {
+	s := Span{View: None}
+	for name, value := range w.Item(Accessor, accessor).Members() {
+		switch name {
+		case "type":
+			s.Type = value.Text()
+		case "componentType":
+			s.Component = ComponentType(value.Int())
+		case "normalized":
+			s.Normalized = value == "true"
+		case "count":
+			s.Count = value.Int()
+		case "bufferView":
+			s.View = value.ID()
+		case "byteOffset":
+			s.Offset = value.Int()
+		case "sparse":
+			s.Sparse = value
+		}
+	}
+	return s
+}
+
+// SparseSpans returns where the indices and the values of a sparse accessor lie.
+func (s Span) SparseSpans() (indices, values Span) {
+	part := func(object JSON, layout Layout) Span {
+		layout.Count = s.Sparse.Get("count").Int()
+		return Span{Layout: layout, View: object.Get("bufferView").ID(), Offset: object.Get("byteOffset").Int()}
+	}
+	component := ComponentType(s.Sparse.Get("indices", "componentType").Int())
+	return part(s.Sparse.Get("indices"), Layout{Type: "SCALAR", Component: component}), part(s.Sparse.Get("values"), s.Layout)
+}
+
+// Stride returns the distance between the elements of a span.
+func (w *World) Stride(s Span) int {
+	if stride := w.Item(BufferView, s.View).Get("byteStride").Int(); stride > 0 {
+		return stride
+	}
+	return s.ElementSize()
+}
+
+func (w *World) checkSpan(s Span) error {
+	const maxStride = 252
+	size := s.ElementSize()
+	switch {
+	case size == 0:
+		return errors.New("has no valid type and componentType")
+	case s.Count <= 0 || s.Offset < 0:
+		return errors.New("has no valid count and byteOffset")
+	case s.Count > MaxAccessorBytes/size:
+		return fmt.Errorf("has %d elements, which is over the limit of %d bytes", s.Count, MaxAccessorBytes)
+	case s.View == None:
+		return nil
+	}
+	// The last column of a matrix needs no padding.
+	last := s.offset(s.Width()-1) + s.Component.Size()
+	if stride := w.Stride(s); stride < size || stride > maxStride ||
+		s.Offset+stride*(s.Count-1)+last > w.Item(BufferView, s.View).Get("byteLength").Int() {
+		return fmt.Errorf("does not fit in %s", w.Describe(BufferView, s.View))
+	}
+	return nil
+}
+
+func (w *World) readSpan(s Span) (Array, error) {
+	if err := w.checkSpan(s); err != nil {
+		return Array{}, err
+	}
+	size := s.ElementSize()
+	if s.View == None {
+		return Array{s.Layout, make([]byte, size*s.Count)}, nil
+	}
+	data, err := w.ViewBytes(s.View)
+	if err != nil {
+		return Array{}, fmt.Errorf("cannot be read: %w", err)
+	}
+	data, stride := data[s.Offset:], w.Stride(s)
+	if stride == size && len(data) >= size*s.Count {
+		return Array{s.Layout, data[: size*s.Count : size*s.Count]}, nil
+	}
+	packed := make([]byte, size*s.Count)
+	for i := range s.Count {
+		copy(packed[i*size:(i+1)*size], data[i*stride:])
+	}
+	return Array{s.Layout, packed}, nil
+}
+
+// ReadAccessor returns the content of an accessor, with strides taken out and sparse values put in. It fails with
+// ErrCompressed for meshopt data with no fallback, and for an accessor with no data at all, as those of Draco are.
+func (w *World) ReadAccessor(accessor ID) (Array, error) {
+	a, err := w.readAccessor(w.Span(accessor))
+	if err != nil {
+		return a, fmt.Errorf("%s %w", w.Describe(Accessor, accessor), err)
+	}
+	return a, nil
+}
+
+func (w *World) readAccessor(s Span) (Array, error) {
+	if s.View == None && s.Sparse == "" {
+		return Array{}, fmt.Errorf("cannot be read: %w", ErrCompressed)
+	}
+	a, err := w.readSpan(s)
+	if err != nil || s.Sparse == "" {
+		return a, err
+	}
+	indexSpan, valueSpan := s.SparseSpans()
+	indices, err := w.readSpan(indexSpan)
+	if err != nil {
+		return a, err
+	}
+	values, err := w.readSpan(valueSpan)
+	if err != nil {
+		return a, err
+	}
+	a.Data = append([]byte(nil), a.Data...)
+	size := a.ElementSize()
+	for i, at := range indices.Uints() {
+		if int(at) >= a.Count {
+			return a, fmt.Errorf("has the sparse index %d, but only %d elements", at, a.Count)
+		}
+		copy(a.Data[int(at)*size:], values.Data[i*size:(i+1)*size])
+	}
+	return a, nil
+}
+
+// AddAccessor adds an accessor that takes over an array. With bounds it gets min and max, which positions and
+// animation times need. It takes on the sources of the accessors that it was made from: name them all, or excluded
+// content could ship unnoticed. The contract must modify "accessors", "bufferViews" and "buffers".
+func (w *World) AddAccessor(a Array, target Target, bounds bool, from ...ID) ID {
+	var sources []string
+	for _, id := range from {
+		sources = append(sources, w.DataSources(Accessor, id)...)
+	}
+	return w.Add(Accessor, w.accessorOf("", a, target, bounds, sources))
+}
+
+// SetAccessor replaces the content of an accessor. It keeps its name, extras and sources, and has bounds if it had
+// them. The view that held the old content is left for Sweep.
+func (w *World) SetAccessor(accessor ID, a Array, target Target) {
+	old := w.Item(Accessor, accessor)
+	w.SetItem(Accessor, accessor, w.accessorOf(old, a, target, old.Get("min") != "", w.DataSources(Accessor, accessor)))
+}
+
+func (w *World) accessorOf(old JSON, a Array, target Target, bounds bool, sources []string) JSON {
+	size := a.ElementSize()
+	if a.Count <= 0 || size == 0 || len(a.Data) != a.Count*size {
+		w.fail(fmt.Errorf("an accessor cannot hold %d elements of type %q in %d bytes", a.Count, a.Type, len(a.Data)))
+		return ""
+	}
+	var view JSON
+	data := a.Data
+	if target != NoTarget {
+		view = `{"target":` + Int(target) + `}`
+	}
+	if stride := align4(size); target == Vertices && stride != size {
+		view, data = view.With("byteStride", Int(stride)), make([]byte, stride*a.Count)
+		for i := range a.Count {
+			copy(data[i*stride:], a.Data[i*size:(i+1)*size])
+		}
+	}
+	out := appendMember(append(make([]byte, 0, 256), '{'), "bufferView", Int(w.AddView(data, view, sources)))
+	out = appendMember(out, "componentType", Int(a.Component))
+	out = appendMember(out, "count", Int(a.Count))
+	out = appendMember(out, "type", Text(a.Type))
+	if a.Normalized {
+		out = appendMember(out, "normalized", "true")
+	}
+	if bounds {
+		low, high := a.bounds()
+		out = appendMember(appendMember(out, "min", low), "max", high)
+	}
+	for name, value := range old.Members() {
+		switch name {
+		case "bufferView", "byteOffset", "componentType", "count", "type", "normalized", "min", "max", "sparse":
+		default:
+			out = appendMember(out, name, value)
+		}
+	}
+	return freeze(append(out, '}'))
+}

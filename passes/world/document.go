@@ -1,0 +1,412 @@
+package world
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// declaredOnly lists the extensions that the file declared without having an object of theirs. They stay declared.
+const declaredOnly = privatePrefix + "declared"
+
+// FromDocument returns the world of a glTF document, with the IDs that the document uses. URIs are left as they are, and
+// buffers have no bytes yet.
+func FromDocument(document JSON) (*World, error) {
+	if !document.IsObject() {
+		return nil, errors.New("it is not a JSON object")
+	}
+	w := empty()
+	var below [Node + 1][]JSON // the "nodes" of each scene and the "children" of each node
+	for name, value := range document.Members() {
+		if kind, ok := KindNamed(name); ok && kinds[kind].extension == "" {
+			w.readList(kind, value, &below)
+			continue
+		}
+		if name == "extensions" {
+			value = w.liftLists(value)
+		}
+		w.readMember(&w.resources, Root, 0, name, value)
+	}
+	if w.err == nil {
+		w.fail(w.readTree(below[Scene], below[Node]))
+	}
+	if w.err != nil {
+		return nil, w.err
+	}
+	if listed := w.Resource("extensionsUsed").Slice(); len(listed) > 0 {
+		used := w.usedExtensions(w.Pins())
+		listed = slices.DeleteFunc(listed, func(name JSON) bool { return slices.Contains(used, name.Text()) })
+		w.fail(w.resources.set(0, declaredOnly, List(listed...).NonEmpty()))
+	}
+	return w, w.err
+}
+
+func (w *World) readList(kind Kind, list JSON, below *[Node + 1][]JSON) {
+	if !list.IsList() {
+		w.fail(fmt.Errorf("%q is not a list", kind))
+	}
+	for i, item := range list.Elements() {
+		if !item.IsObject() {
+			w.fail(fmt.Errorf("%s is not an object", w.Describe(kind, ID(i))))
+		}
+		if w.err != nil {
+			return
+		}
+		switch kind {
+		case Scene:
+			below[Scene] = append(below[Scene], item.Get("nodes"))
+			w.add(Scene, item.With("nodes", ""))
+		case Node:
+			e := w.add(Node, "{}")
+			if e == None {
+				return
+			}
+			below[Node] = append(below[Node], "")
+			for name, value := range item.Members() {
+				if name == Children {
+					below[Node][e] = value
+				} else {
+					w.readMember(&w.components, Node, e, name, value)
+				}
+			}
+		default:
+			w.add(kind, item)
+		}
+	}
+}
+
+// liftLists takes the lists that the root's extensions hold into the world, and returns what is left of them.
+func (w *World) liftLists(extensions JSON) JSON {
+	for kind := Light; kind < Root; kind++ {
+		path := []string{kinds[kind].extension, kinds[kind].member}
+		if list := extensions.Get(path...); list != "" {
+			w.readList(kind, list, nil)
+			extensions = extensions.WithPath("", path...).NonEmpty()
+		}
+	}
+	return extensions
+}
+
+func (w *World) readMember(n *named, holder Kind, id ID, name string, value JSON) {
+	if name != "extras" || !value.IsObject() || value == "{}" {
+		if _, isList := KindNamed(name); !core(holder, name) || holder == Root && isList {
+			name = gltfPrefix + name
+		}
+		w.fail(n.set(id, name, value))
+		return
+	}
+	if _, ok := value.Symbol(); ok {
+		w.fail(n.set(id, name, value))
+		return
+	}
+	for key, extra := range value.Members() {
+		if key == "galley" {
+			extra = Galley(extra)
+		}
+		if key != "galley" || !extra.IsObject() || extra == "{}" {
+			w.fail(n.set(id, Extra(holder, key), extra))
+			continue
+		}
+		for field, own := range extra.Members() {
+			w.fail(n.set(id, galleyPrefix+field, own))
+		}
+	}
+}
+
+// Galley returns the value of extras.galley as an object, also when it is a string that holds one, which is how an
+// artist's custom property arrives.
+func Galley(value JSON) JSON {
+	if value.IsText() {
+		if inner, err := Parse([]byte(value.Text())); err == nil && inner.IsObject() {
+			return inner
+		}
+	}
+	return value
+}
+
+func (w *World) readTree(roots, children []JSON) error {
+	each := func(kind Kind, lists []JSON, link func(holder, e ID)) error {
+		for i, list := range lists {
+			if list != "" && !list.IsList() {
+				return fmt.Errorf("the nodes below %s are not a list", w.Describe(kind, ID(i)))
+			}
+			for _, value := range list.Elements() {
+				e := value.ID()
+				if !w.Exists(Node, e) {
+					return fmt.Errorf("%s holds node %s, which does not exist", w.Describe(kind, ID(i)), value.Brief())
+				}
+				if w.Parent(e) != None {
+					return fmt.Errorf("%s is below both %s and %s", w.Describe(Node, e), w.Describe(Node, w.Parent(e)), w.Describe(kind, ID(i)))
+				}
+				link(ID(i), e)
+			}
+		}
+		return nil
+	}
+	if err := each(Node, children, func(parent, e ID) { w.tree.link(e, parent, nil) }); err != nil {
+		return err
+	}
+	lastScene := make([]ID, w.Len(Node))
+	err := each(Scene, roots, func(scene, e ID) {
+		if lastScene[e] != scene+1 {
+			lastScene[e] = scene + 1
+			w.tree.link(e, None, []ID{scene})
+		}
+	})
+	if err != nil {
+		return err
+	}
+	depth := make([]int32, w.Len(Node))
+	var path []ID
+	for e := range w.Items(Node) {
+		path = path[:0]
+		for ; e != None && depth[e] == 0; e = w.Parent(e) {
+			depth[e], path = -1, append(path, e)
+		}
+		var above int32
+		if e != None {
+			if above = depth[e]; above < 0 {
+				return fmt.Errorf("%s is below itself", w.Describe(Node, e))
+			}
+		}
+		if int(above)+len(path) > MaxDepth {
+			return fmt.Errorf("its nodes nest more than %d deep", MaxDepth)
+		}
+		for i, e := range path {
+			depth[e] = above + int32(len(path)-i)
+		}
+	}
+	return nil
+}
+
+func (w *World) usedExtensions(pins Pins) []string {
+	used := slices.Clone(pins.used)
+	for kind := Light; kind < Root; kind++ {
+		if w.Count(kind) > 0 && !slices.Contains(used, kinds[kind].extension) {
+			used = append(used, kinds[kind].extension)
+		}
+	}
+	return used
+}
+
+// Extensions returns the extensions that the world uses, and those of them that it requires.
+func (w *World) Extensions() (used, required []string) { return w.extensions(w.Pins()) }
+
+func (w *World) extensions(pins Pins) (used, required []string) {
+	found := w.usedExtensions(pins)
+	declared := w.Resource(declaredOnly).Slice()
+	for _, listed := range w.Resource("extensionsUsed").Elements() {
+		name := listed.Text()
+		// An unknown extension may hold others, where no walk finds them.
+		hidden := slices.ContainsFunc(found, func(other string) bool { return !KnownExtension(other) }) && !KnownExtension(name)
+		stays := slices.Contains(found, name) || slices.Contains(declared, listed) || hidden ||
+			name == "KHR_mesh_quantization" && w.Count(Mesh) > 0
+		if stays && !slices.Contains(used, name) {
+			used = append(used, name)
+		}
+	}
+	for _, name := range found {
+		if !slices.Contains(used, name) {
+			used = append(used, name)
+		}
+	}
+	for _, listed := range w.Resource("extensionsRequired").Elements() {
+		if name := listed.Text(); slices.Contains(used, name) && !slices.Contains(required, name) {
+			required = append(required, name)
+		}
+	}
+	return used, required
+}
+
+// A printer writes a world as a document.
+type printer struct {
+	*World
+	numbers [Root + 1][]ID // the place of each item in the document, or None
+	walker  *walker
+	out     []byte
+}
+
+// AppendDocument appends the glTF document of a verified world, with the gaps closed. A gap below a pinned item is
+// filled instead. Symbols and URIs are written as they stand, and so are the indices of buffers: laying those out is up
+// to the caller, whose list of them is written in place of the world's.
+func (w *World) AppendDocument(out []byte, buffers JSON) []byte {
+	p := &printer{World: w, out: append(slices.Grow(out, w.documentSize()), '{')}
+	pins := w.Pins()
+	for kind := range Root {
+		p.numbers[kind] = make([]ID, w.Len(kind))
+		next, pinned := ID(0), pins.last(w.Len(kind))
+		for id := range p.numbers[kind] {
+			p.numbers[kind][id] = None
+			if w.Exists(kind, ID(id)) || ID(id) <= pinned && (kind == Node || w.Count(kind) > 0) {
+				p.numbers[kind][id] = next
+				next++
+			}
+		}
+	}
+	p.walker = newWalker(func(r Ref) ID {
+		if numbers := p.numbers[r.To.Kind]; r.To.Kind != Buffer && uint(r.To.ID) < uint(len(numbers)) {
+			return numbers[r.To.ID]
+		}
+		return r.To.ID
+	})
+
+	used, required := w.extensions(pins)
+	root := slices.DeleteFunc(p.fields(Root), func(f field) bool { return strings.HasPrefix(f.name, "extensions") && f.place == inObject })
+	p.members(Item{Root, 0}, root)
+	p.out = appendMember(p.out, "extensionsUsed", ListOf(used, Text).NonEmpty())
+	p.out = appendMember(p.out, "extensionsRequired", ListOf(required, Text).NonEmpty())
+	extensions := w.Resource("extensions")
+	if extensions != "" {
+		extensions = p.walker.member(Item{Root, 0}, "extensions", extensions)
+	}
+	for kind := range Root {
+		if kind == Buffer {
+			p.out = appendMember(p.out, kind.String(), buffers.NonEmpty())
+		}
+		if kind == Buffer || !slices.Contains(p.numbers[kind], 0) {
+			continue
+		}
+		if kinds[kind].extension == "" {
+			p.out = append(appendText(comma(p.out), kind.String()), ':')
+			p.list(kind)
+			continue
+		}
+		start := len(p.out)
+		p.list(kind)
+		extensions = extensions.WithPath(JSON(p.out[start:]), kinds[kind].extension, kinds[kind].member)
+		p.out = p.out[:start]
+	}
+	return append(appendMember(p.out, "extensions", extensions), '}')
+}
+
+// documentSize is a close guess, so that a large document is not copied as it grows.
+func (w *World) documentSize() int {
+	size := 512 + 12*w.Count(Node)
+	add := func(c *column, each int) {
+		for _, value := range c.all() {
+			size += len(value) + each
+		}
+	}
+	for kind := range Root {
+		add(&w.tables[kind].rows, 2)
+	}
+	for name, c := range w.components.columns {
+		add(c, len(name)+8)
+	}
+	return size
+}
+
+func (p *printer) list(kind Kind) {
+	var fields []field
+	var filler JSON = "{}"
+	switch kind {
+	case Node:
+		fields = p.fields(Node)
+	case Scene, Material, Texture, Sampler: // these may be empty; the others repeat an item that ships anyway
+	default:
+		for _, filler = range p.Items(kind) {
+			break
+		}
+	}
+	p.out = append(p.out, '[')
+	for i, number := range p.numbers[kind] {
+		if number == None {
+			continue
+		}
+		item := Item{kind, ID(i)}
+		value := p.Item(kind, item.ID)
+		if value == "" {
+			value = filler
+		}
+		p.out = comma(p.out)
+		switch kind {
+		case Node:
+			p.out = append(p.out, '{')
+			p.members(item, fields)
+			p.entities(Children, p.tree.children[i], item.ID)
+		case Scene:
+			value = p.walker.item(item, value)
+			p.out = append(p.out, value[:len(value)-1]...)
+			p.entities("nodes", p.tree.roots[i], None)
+		default:
+			p.out = append(p.out, p.walker.item(item, value)...)
+		}
+	}
+	p.out = append(p.out, ']')
+}
+
+// entities ends an object with the list of the entities below it.
+func (p *printer) entities(name string, list []ID, parent ID) {
+	if len(list) > 0 {
+		renumbered := ListOf(p.tree.members(list, parent), func(e ID) JSON { return Int(p.numbers[Node][e]) })
+		p.out = appendMember(p.out, name, renumbered.NonEmpty())
+	}
+	p.out = append(p.out, '}')
+}
+
+// A field is a column and where it goes in an object.
+type field struct {
+	name    string
+	key     JSON // quoted, with its colon
+	place   int
+	indices bool
+	column  *column
+}
+
+const (
+	inObject = iota
+	inExtras
+	inGalley
+)
+
+// fields returns the columns of the entities or of the root, outermost first.
+func (p *printer) fields(holder Kind) []field {
+	var fields []field
+	n := p.holder(holder)
+	for _, name := range n.names {
+		f := field{name: name, column: n.columns[name], indices: holdsIndices(holder, name)}
+		switch pre := prefix(name); {
+		case pre == privatePrefix || f.column.count == 0:
+			continue
+		case pre == galleyPrefix:
+			f.place = inGalley
+		case IsExtra(holder, name):
+			f.place = inExtras
+		}
+		f.key = Text(name[len(prefix(name)):]) + ":"
+		fields = append(fields, f)
+	}
+	rank := func(f field) int {
+		switch {
+		case f.place != inObject:
+			return 2 + f.place
+		case f.name == "extras": // what is not an object gives way to components
+			return 5
+		case f.name == "asset" || f.name == "name":
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(fields, func(a, b field) int { return rank(a) - rank(b) })
+	return fields
+}
+
+func (p *printer) members(item Item, fields []field) {
+	depth := inObject
+	for i := range fields {
+		f := &fields[i]
+		value := f.column.get(item.ID)
+		if value == "" || f.place < depth {
+			continue
+		}
+		for ; depth < f.place; depth++ {
+			p.out = append(comma(p.out), [...]string{`"extras":{`, `"galley":{`}[depth]...)
+		}
+		if f.indices {
+			value = p.walker.member(item, f.name, value)
+		}
+		p.out = append(append(comma(p.out), f.key...), value...)
+	}
+	p.out = append(p.out, "}}"[:depth]...)
+}
