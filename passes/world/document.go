@@ -101,8 +101,8 @@ func (w *World) readMember(n *named, holder Kind, id ID, name string, value JSON
 		return
 	}
 	for key, extra := range value.Members() {
-		if key == "galley" {
-			extra = Galley(extra)
+		if key == "galley" && Unwrap(extra).IsObject() {
+			extra = Unwrap(extra)
 		}
 		if key != "galley" || !extra.IsObject() || extra == "{}" {
 			w.fail(n.set(id, Extra(holder, key), extra))
@@ -114,11 +114,11 @@ func (w *World) readMember(n *named, holder Kind, id ID, name string, value JSON
 	}
 }
 
-// Galley returns the value of extras.galley as an object, also when it is a string that holds one, which is how an
-// artist's custom property arrives.
-func Galley(value JSON) JSON {
+// Unwrap returns the object or list that a string holds as text, which is how an artist's custom property arrives. It
+// returns any other value as it is.
+func Unwrap(value JSON) JSON {
 	if value.IsText() {
-		if inner, err := Parse([]byte(value.Text())); err == nil && inner.IsObject() {
+		if inner, err := Parse([]byte(value.Text())); err == nil && (inner.IsObject() || inner.IsList()) {
 			return inner
 		}
 	}

@@ -6,6 +6,18 @@ type Set [Root + 1][]bool
 // Has reports whether an item is in the set.
 func (s *Set) Has(kind Kind, id ID) bool { return uint(id) < uint(len(s[kind])) && s[kind][id] }
 
+// Len returns how many items the set has.
+func (s *Set) Len() (n int) {
+	for _, members := range s {
+		for _, in := range members {
+			if in {
+				n++
+			}
+		}
+	}
+	return n
+}
+
 // Reach returns the items that root chooses, those that are pinned, and all that they or the world's resources refer to.
 // The hierarchy counts as references from above.
 func (w *World) Reach(pins Pins, root func(Kind, ID) bool) *Set {

@@ -296,3 +296,22 @@ func (w *World) Attach(a Attachment) {
 
 // Attached returns the extra output files, in order of suffix.
 func (w *World) Attached() []Attachment { return slices.Clone(w.attachments) }
+
+// AllSources ranges over the sources of the items of a kind, each with the first item that has it.
+func (w *World) AllSources(kind Kind) iter.Seq2[ID, string] {
+	return func(yield func(ID, string) bool) {
+		lists, names := map[JSON]bool{}, map[JSON]bool{}
+		for id, list := range w.tables[kind].sources.all() {
+			if lists[list] {
+				continue
+			}
+			lists[list] = true
+			for _, name := range list.Elements() {
+				if !names[name] && !yield(id, name.Text()) {
+					return
+				}
+				names[name] = true
+			}
+		}
+	}
+}
