@@ -1,0 +1,5 @@
+//go:build !linux
+
+package publish
+
+func openDisk(dir string) (disk, error) { return portableDisk(dir + "/"), nil }
