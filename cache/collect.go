@@ -11,10 +11,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/galley/galley/internal/digest"
 )
@@ -40,8 +39,16 @@ func Limit() (int64, error) {
 
 // ParseSize reads a size such as "500MB" or "2 GiB".
 func ParseSize(text string) (int64, error) {
-	size, err := humanize.ParseBytes(strings.TrimSpace(text))
-	if err != nil || size > math.MaxInt64 {
+	upper := strings.ToUpper(strings.TrimSpace(text))
+	number := strings.TrimRight(upper, "KMGTIB")
+	prefix, binary := strings.CutSuffix(strings.TrimSuffix(upper[len(number):], "B"), "I")
+	power := slices.Index([]string{"", "K", "M", "G", "T"}, prefix)
+	base := 1000.0
+	if binary {
+		base = 1024
+	}
+	size, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if size *= math.Pow(base, float64(power)); err != nil || power < 0 || !(size >= 0 && size < math.MaxInt64) {
 		return 0, fmt.Errorf("%q is not a size; write it like 500MB or 20GB", text)
 	}
 	return int64(size), nil

@@ -27,7 +27,7 @@ func BenchmarkBareCopy(b *testing.B) {
 	var count atomic.Int64
 	b.RunParallel(func(pb *testing.PB) {
 		for pb.Next() {
-			pid, err := syscall.ForkExec("/bin/cp", []string{"cp", source, fmt.Sprint(source, count.Add(1))}, &syscall.ProcAttr{})
+			pid, err := syscall.ForkExec("/bin/cp", []string{"cp", source, fmt.Sprint(source, count.Add(1))}, &syscall.ProcAttr{Env: new(Spec).Environment()})
 			if err == nil {
 				_, err = syscall.Wait4(pid, nil, 0, nil)
 			}

@@ -53,8 +53,11 @@ func (l *launcher) close() {
 func (l *launcher) threadFor(c *command) (thread, error) {
 	var key strings.Builder
 	for _, program := range c.programs {
-		target, _ := os.Readlink(program) // a link may lead elsewhere by the next run
-		key.WriteString(program + "\x00" + target + "\x00")
+		key.WriteString(program + "\x00")
+		if !inSystemBin(program) {
+			target, _ := os.Readlink(program) // it may lead elsewhere by the next run
+			key.WriteString(target + "\x00")
+		}
 	}
 	if t, ok := l.threads[key.String()]; ok {
 		return t, nil

@@ -18,6 +18,18 @@ func shell() (string, error) { return "/bin/sh", nil }
 
 func systemEnvironment(*workspace) []string { return nil }
 
+// openFile is os.OpenFile without the five system calls that try to add the file to Go's poller.
+func openFile(path string, flag int, mode os.FileMode) (*os.File, error) {
+	for {
+		fd, err := syscall.Open(path, flag|syscall.O_CLOEXEC, uint32(mode))
+		if err == nil {
+			return os.NewFile(uintptr(fd), path), nil
+		} else if !errors.Is(err, syscall.EINTR) {
+			return nil, &os.PathError{Op: "open", Path: path, Err: err}
+		}
+	}
+}
+
 // holdForks keeps programs from starting until the result is called. One that started while an executable file was
 // being written would hold it open for a moment, and nobody could run the file until then.
 func holdForks() (release func()) {

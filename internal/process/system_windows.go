@@ -34,6 +34,10 @@ func systemEnvironment(w *workspace) []string {
 	return []string{"SystemRoot=" + os.Getenv("SystemRoot"), "TEMP=" + temp, "TMP=" + temp, "USERPROFILE=" + filepath.Join(w.dir, homeFolder)}
 }
 
+func openFile(path string, flag int, mode os.FileMode) (*os.File, error) {
+	return os.OpenFile(path, flag, mode)
+}
+
 // holdForks has nothing to hold: programs inherit only the handles that they are given.
 func holdForks() (release func()) { return func() {} }
 

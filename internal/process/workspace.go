@@ -125,7 +125,7 @@ func (w *workspace) stage(spec *Spec) error {
 
 // prune removes from a folder all that want does not have. name is the folder's path in the layout.
 func (w *workspace) prune(folder, name string, want *layout) error {
-	entries, err := readFolder(folder)
+	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return err
 	}
@@ -190,12 +190,6 @@ func create(path string, in *Input) error {
 		return err
 	}
 	return file.Close()
-}
-
-func readFolder(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
-
-func openFile(path string, flag int, mode fs.FileMode) (*os.File, error) {
-	return os.OpenFile(path, flag, mode)
 }
 
 // removeAll also removes folders that a program made read-only.
