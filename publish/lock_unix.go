@@ -14,9 +14,9 @@ import (
 
 const hasExecutableBit = true
 
-// lock waits for its turn to write in a folder. It locks the folder itself, so nothing is left behind. The error is
+// Lock waits for its turn to write in a folder. It locks the folder itself, so nothing is left behind. The error is
 // fs.ErrNotExist if the writer before it removed the folder.
-func lock(dir string) (io.Closer, error) {
+func Lock(dir string) (io.Closer, error) {
 	l := flock.New(dir, flock.SetFlag(os.O_RDONLY))
 	if err := l.Lock(); err != nil {
 		return nil, err

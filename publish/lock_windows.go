@@ -13,9 +13,9 @@ import (
 
 const hasExecutableBit = false
 
-// lock waits for its turn to write in a folder, by opening a file that nobody may share and that the system deletes
+// Lock waits for its turn to write in a folder, by opening a file that nobody may share and that the system deletes
 // however the process ends.
-func lock(dir string) (io.Closer, error) {
+func Lock(dir string) (io.Closer, error) {
 	path := filepath.Join(dir, lockFile)
 	wide, err := windows.UTF16PtrFromString(path)
 	if err != nil {

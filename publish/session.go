@@ -44,7 +44,7 @@ type session struct {
 func (f *Folder) begin() (*session, error) {
 	s := &session{Folder: f, clock: stamp.NewClock(f.path(workFolder))}
 	var err error
-	for s.lock, err = lock(f.dir); errors.Is(err, fs.ErrNotExist); s.lock, err = lock(f.dir) {
+	for s.lock, err = Lock(f.dir); errors.Is(err, fs.ErrNotExist); s.lock, err = Lock(f.dir) {
 		if err := os.MkdirAll(f.dir, 0o777); err != nil {
 			return nil, err
 		}
