@@ -1,0 +1,106 @@
+package starlark
+
+import (
+	"fmt"
+	"slices"
+
+	"go.starlark.net/resolve"
+	"go.starlark.net/syntax"
+
+	"github.com/galley/galley/internal/diag"
+	"github.com/galley/galley/internal/digest"
+	"github.com/galley/galley/internal/wire"
+)
+
+// A code is what a function does, apart from its layout and its comments.
+type code struct {
+	digest  digest.Digest
+	globals []string // the names of its file that it mentions, in order
+}
+
+// A fileCode is the functions of one file, by where each starts.
+type fileCode map[diag.Pos]code
+
+// readCode reads the functions of a resolved file.
+func readCode(file *syntax.File) (fileCode, error) {
+	functions := fileCode{}
+	var nested []*resolve.Function
+	named := map[*syntax.Ident]*resolve.Function{} // by the first binding of the variable that holds it
+	name := func(variable syntax.Expr, function any) {
+		if id, ok := variable.(*syntax.Ident); ok && id.Binding.(*resolve.Binding).Scope == resolve.Cell {
+			named[id.Binding.(*resolve.Binding).First] = function.(*resolve.Function)
+			nested = append(nested, function.(*resolve.Function))
+		}
+	}
+	syntax.Walk(file, func(n syntax.Node) bool {
+		switch n := n.(type) {
+		case *syntax.DefStmt:
+			functions[position(n.Def)] = codeOf(n)
+			name(n.Name, n.Function)
+		case *syntax.LambdaExpr:
+			functions[position(n.Lambda)] = codeOf(n)
+		case *syntax.AssignStmt:
+			if lambda, ok := n.RHS.(*syntax.LambdaExpr); ok {
+				name(n.LHS, lambda.Function)
+			}
+		}
+		return true
+	})
+	// The interpreter never finishes freezing a closure that holds itself.
+	for _, function := range nested {
+		reached := []*resolve.Function{function}
+		for i := 0; i < len(reached); i++ {
+			for _, free := range reached[i].FreeVars {
+				if next := named[free.First]; next == function {
+					return nil, &diag.Error{Pos: position(function.Pos), Message: fmt.Sprintf("the inner function %s calls itself", function.Name),
+						Help: "only a function at the top of a file may do that; move it there"}
+				} else if next != nil && !slices.Contains(reached, next) {
+					reached = append(reached, next)
+				}
+			}
+		}
+	}
+	return functions, nil
+}
+
+// codeOf sums up a syntax tree: each node's type, what Walk does not show of it, and where its children end.
+func codeOf(root syntax.Node) code {
+	var w wire.Writer
+	var globals []string
+	syntax.Walk(root, func(n syntax.Node) bool {
+		w.String(fmt.Sprintf("%T", n))
+		switch n := n.(type) {
+		case *syntax.Ident:
+			w.String(n.Name)
+			// The name of a def is bound, not read.
+			if def, ok := root.(*syntax.DefStmt); ok && def.Name == n {
+				break
+			}
+			if binding, ok := n.Binding.(*resolve.Binding); ok {
+				w.Bool(binding.Scope == resolve.Global)
+				if binding.Scope == resolve.Global && !slices.Contains(globals, n.Name) {
+					globals = append(globals, n.Name)
+				}
+			}
+		case *syntax.Literal:
+			w.String(fmt.Sprintf("%s %v", n.Token, n.Value))
+		case *syntax.AssignStmt:
+			w.String(n.Op.String())
+		case *syntax.BinaryExpr:
+			w.String(n.Op.String())
+		case *syntax.UnaryExpr:
+			w.String(n.Op.String())
+		case *syntax.BranchStmt:
+			w.String(n.Token.String())
+		case *syntax.IfStmt:
+			w.String(fmt.Sprint(len(n.True)))
+		case *syntax.Comprehension:
+			w.Bool(n.Curly)
+		case *syntax.SliceExpr:
+			w.Bool(n.Lo != nil)
+			w.Bool(n.Hi != nil)
+		}
+		return true
+	})
+	return code{digest.Of(w), globals}
+}
