@@ -35,14 +35,13 @@ type Runner struct {
 	lock      *flock.Flock
 	utilities string // the PATH of the standard utilities
 
-	mu      sync.Mutex
-	idle    []*workspace
-	scripts map[string]string // absolute path -> its #! line
+	mu   sync.Mutex
+	idle []*workspace
 }
 
 // NewRunner returns a Runner. It touches no disk until the first run.
 func NewRunner(options Options) *Runner {
-	r := &Runner{options: options, scripts: map[string]string{}}
+	r := &Runner{options: options}
 	r.start = sync.OnceValue(r.claimScratch)
 	return r
 }
@@ -204,7 +203,7 @@ const maxArgument = 30000
 
 func (r *Runner) command(w *workspace, spec *Spec) (*command, error) {
 	c := &command{argv: spec.Argv, dir: w.inRoot(spec.Dir), env: spec.Environment()}
-	tools, programs := r.toolsOf(w, spec)
+	tools, programs := spec.Installed()
 	if err := w.offer(tools); err != nil {
 		return nil, err
 	}

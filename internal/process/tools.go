@@ -18,16 +18,28 @@ func Utilities() []string {
 		tail tee test timeout touch tr true truncate tsort uname unexpand uniq wc xargs yes`)
 }
 
-// firstLine returns what follows "#!" at the start of a file, or "".
-func firstLine(path string) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
+const maxLine = 256 // of a #! line
+
+// A head keeps the start of what is written to it, and refuses the rest.
+type head []byte
+
+func (h *head) Write(p []byte) (int, error) {
+	if *h = append(*h, p[:min(len(p), maxLine-len(*h))]...); len(*h) == maxLine {
+		return 0, io.ErrShortWrite
 	}
-	defer file.Close()
-	var head [256]byte
-	n, _ := io.ReadFull(file, head[:])
-	line, _, _ := strings.Cut(string(head[:n]), "\n")
+	return len(p), nil
+}
+
+// firstLine returns what follows "#!" at the start of a file, or "".
+func firstLine(file Input) string {
+	var start head
+	if f, err := openFile(file.Source, os.O_RDONLY, 0); err == nil {
+		_, _ = io.CopyN(&start, f, maxLine)
+		f.Close()
+	} else if file.Write != nil {
+		_ = file.Write(&start)
+	}
+	line, _, _ := strings.Cut(string(start), "\n")
 	if line, ok := strings.CutPrefix(line, "#!"); ok {
 		return line
 	}
@@ -37,7 +49,7 @@ func firstLine(path string) string {
 // Interpreter returns the absolute path of the program that runs the script at path, or "" if that is no script. With
 // "#!/usr/bin/env NAME" it is NAME on Galley's own PATH, and a run gets it on its PATH too.
 func Interpreter(path string) string {
-	_, interpreter := interpreterOf(firstLine(path))
+	_, interpreter := interpreterOf(firstLine(Input{Source: path}))
 	return interpreter
 }
 
@@ -64,22 +76,21 @@ func interpreterOf(line string) (name, path string) {
 	return "", ""
 }
 
-// toolsOf returns what a run has on its PATH, and every installed program that it may start, interpreters included.
-func (r *Runner) toolsOf(w *workspace, spec *Spec) (tools map[string]string, programs []string) {
-	tools = make(map[string]string, len(spec.Tools))
-	var pending []string
-	for name, path := range spec.Tools {
-		tools[name], pending = w.locate(path), append(pending, path)
+// Installed returns what a run has on its PATH, in the form of Tools, and the sorted absolute paths of every installed
+// program that it may start. Both include the interpreters of scripts.
+func (s *Spec) Installed() (tools map[string]string, programs []string) {
+	tools = make(map[string]string, len(s.Tools))
+	maps.Copy(tools, s.Tools)
+	started := slices.Sorted(maps.Values(s.Tools))
+	if len(s.Argv) > 0 {
+		started = append(started, s.Start())
 	}
-	if len(spec.Argv) > 0 {
-		pending = append(pending, spec.Start())
-	}
-	for _, path := range pending {
+	for _, path := range started {
 		var line string
 		if filepath.IsAbs(path) {
-			programs, line = append(programs, path), r.scriptLine(path)
-		} else {
-			line = firstLine(w.inRoot(path))
+			programs, line = append(programs, path), firstLine(Input{Source: path})
+		} else if i := slices.IndexFunc(s.Inputs, func(in Input) bool { return in.Path == path }); i >= 0 {
+			line = firstLine(s.Inputs[i])
 		}
 		name, interpreter := interpreterOf(line)
 		if interpreter != "" {
@@ -91,21 +102,6 @@ func (r *Runner) toolsOf(w *workspace, spec *Spec) (tools map[string]string, pro
 	}
 	slices.Sort(programs)
 	return tools, slices.Compact(programs)
-}
-
-// scriptLine is firstLine for an installed program. Those of the system seldom change, and are read once.
-func (r *Runner) scriptLine(path string) string {
-	if !inSystemBin(path) {
-		return firstLine(path)
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	line, ok := r.scripts[path]
-	if !ok {
-		line = firstLine(path)
-		r.scripts[path] = line
-	}
-	return line
 }
 
 func inSystemBin(path string) bool {
@@ -129,8 +125,9 @@ func (w *workspace) offer(tools map[string]string) error {
 			err = os.Symlink(path, filepath.Join(folder, name))
 		} else {
 			// Through a link, a program that looks for its files beside itself would look here.
+			target := Quote(filepath.ToSlash(w.locate(path)))
 			err = create(filepath.Join(folder, name), &Input{Executable: true, Write: func(w io.Writer) error {
-				_, err := io.WriteString(w, "#!/bin/sh\nexec "+Quote(filepath.ToSlash(path))+` "$@"`+"\n")
+				_, err := io.WriteString(w, "#!/bin/sh\nexec "+target+` "$@"`+"\n")
 				return err
 			}})
 		}
