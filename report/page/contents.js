@@ -14,9 +14,9 @@ function contentsView() {
     columns: [
       assetColumn,
       { ...sizeColumn("Size", shippedSize), width: "84px", cell: (asset) => (data.status[asset] === SHIPS ? bytes(data.size[asset]) : statusTag(asset)) },
-      { title: "", width: "minmax(0, 0.6fr)", cell: (asset) => meter([[types[asset], data.size[asset]]], largest) },
-      textColumn("Chunks", "minmax(0, 0.8fr)", (asset) => chunksOf(asset).join(", ")),
-      textColumn("Rule", "minmax(0, 1.5fr)", ruleOf),
+      { title: "", width: "minmax(0, 0.45fr)", cell: (asset) => meter([[types[asset], data.size[asset]]], largest) },
+      textColumn("Chunks", "minmax(0, 0.6fr)", (asset) => chunksOf(asset).join(", ")),
+      textColumn("Rule", "minmax(0, 1.4fr)", ruleOf),
     ],
   });
 

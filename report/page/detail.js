@@ -31,7 +31,7 @@ function whyChain(asset) {
     seen.add((root = at));
     const [, kind, via] = data.from[at] ?? [];
     const how = [data.texts[via], kind > 0 && KINDS[kind]].filter(Boolean).join(", ");
-    hops.push(el("li", at === asset ? el("b", data.name[at]) : assetLink(at), how && el("small", how)));
+    hops.push(el("li", at === asset ? el("b.name", nameParts(at)) : assetLink(at), how && el("small", how)));
   }
   if (data.status[root] === SHIPS && ruleOf(root)) hops.push(el("li", el("code", ruleOf(root))));
   return hops.length > 1 && el("ol.chain", hops.reverse());
@@ -57,7 +57,7 @@ function showAsset(asset) {
   const compared = data.otherLevel && !data.otherError;
   byId("detail").replaceChildren(...[
     el("section",
-      el("h2", data.name[asset]),
+      el("h2", nameParts(asset)),
       asset in data.path && el("p.quiet", "cooks to ", el("code", data.path[asset])),
       el("p.tags", statusTag(asset), ships && el("span.tag", bytes(data.size[asset])),
         picture?.width && el("span.tag", `${picture.width} × ${picture.height}`),
@@ -76,13 +76,11 @@ function showAsset(asset) {
 function showOverview() {
   const total = sizeOf(shipped);
   const rules = [...groupBy(shipped, (asset) => [ruleOf(asset) || "no rule"])].map(([rule, list]) => [rule, list, sizeOf(list)]).sort((a, b) => b[2] - a[2]);
-  const largest = shipped.slice().sort((a, b) => data.size[b] - data.size[a]).slice(0, 6);
   const parts = sizesByType(shipped);
   byId("detail").replaceChildren(
     el("section", el("h2", "Overview"), el("p.quiet", "Choose an asset to see why it ships and what it needs.")),
     section("By type", meter(parts, total), el("ul", parts.map(([type, size]) => entry(el("span", dot(type), TYPES[type][0]), bytes(size))))),
-    section("By rule", longList(rules, ([rule, list, size]) => el("li", el("div.entry", el("code", rule), el("span", bytes(size))), meter(sizesByType(list), total)))),
-    section("Largest", el("ul", largest.map((asset) => entry(assetLink(asset), bytes(data.size[asset]))))),
+    section("By rule", longList(rules, ([rule, list, size]) => el("li.share", el("div.entry", el("code", rule), el("span", bytes(size))), meter(sizesByType(list), total)))),
     section("Keys", el("ul.quiet", [["/", "search"], ["↑ ↓", "move"], ["Enter", "zoom in"], ["Backspace", "zoom out"]]
       .map(([key, does]) => entry(el("kbd", key), does)))));
 }

@@ -18,13 +18,16 @@ function el(selector, ...children) {
 
 const dot = (type) => el(`span.dot.${type}`);
 const statusTag = (asset) => el(`span.tag.${STATUSES[data.status[asset]]}`, STATUSES[data.status[asset]]);
-const assetLink = (asset) => el("button.link", { onclick: () => follow(asset) }, data.name[asset]);
 
-function assetName(asset) {
+// nameParts returns an asset's folder and the rest. Where room is short, the folder gives way first.
+function nameParts(asset) {
   const name = data.name[asset];
-  const cut = name.lastIndexOf("/") + 1;
-  return el("span", { title: name }, dot(types[asset]), el("span.quiet", name.slice(0, cut)), name.slice(cut));
+  const cut = name.startsWith("//") ? 0 : name.lastIndexOf("/") + 1;
+  return [el("span.folder", name.slice(0, cut)), el("span", name.slice(cut))];
 }
+
+const assetName = (asset) => el("span.name", { title: data.name[asset] }, dot(types[asset]), nameParts(asset));
+const assetLink = (asset) => el("button.name.link", { title: data.name[asset], onclick: () => follow(asset) }, nameParts(asset));
 
 function sizeChange(change) {
   if (change === 0) return el("span.quiet", "same size");

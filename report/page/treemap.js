@@ -128,7 +128,9 @@ class Treemap {
     }
     if (opened) {
       const inner = { x: PAD, y: HEADER, width: width - 2 * PAD, height: height - HEADER - PAD };
-      for (const [child, at] of squarify(visibleChildren(node, inner.width * inner.height, 140), inner)) element.append(this.tile(child, at, "span"));
+      for (const [child, at] of squarify(visibleChildren(node, inner.width * inner.height, 140), inner)) {
+        if (at.width >= 2 && at.height >= 2) element.append(this.tile(child, at, "span"));
+      }
     }
     return element;
   }
