@@ -67,7 +67,18 @@ func readCode(file *syntax.File) (fileCode, error) {
 func codeOf(root syntax.Node) code {
 	var w wire.Writer
 	var globals []string
-	syntax.Walk(root, func(n syntax.Node) bool {
+	var visit func(syntax.Node) bool
+	visit = func(n syntax.Node) bool {
+		switch n := n.(type) {
+		case *syntax.ParenExpr:
+			syntax.Walk(n.X, visit)
+			return false
+		case *syntax.ExprStmt:
+			if _, docstring := n.X.(*syntax.Literal); docstring {
+				w.String("docstring")
+				return false
+			}
+		}
 		w.String(fmt.Sprintf("%T", n))
 		switch n := n.(type) {
 		case *syntax.Ident:
@@ -101,6 +112,7 @@ func codeOf(root syntax.Node) code {
 			w.Bool(n.Hi != nil)
 		}
 		return true
-	})
+	}
+	syntax.Walk(root, visit)
 	return code{digest.Of(w), globals}
 }

@@ -52,7 +52,7 @@ func (c *call) ext() string {
 
 func (c *call) program(outs int) decl.Program {
 	p := decl.Program{Tools: each(c, "tools", c.asTool), PassEnv: c.texts("pass_env"), Depfile: c.flag("depfile", false),
-		MayRead: c.names("may_read"), Timeout: c.timeout(), Install: c.text("install")}
+		MayRead: c.names("may_read"), Timeout: decl.Duration(c.timeout()), Install: c.text("install")}
 	if p.Argv, p.Shell = c.commandLine("cmd"); p.Argv == nil && strings.TrimSpace(p.Shell) == "" {
 		c.failf("cmd", "there is nothing to run")
 	}

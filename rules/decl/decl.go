@@ -69,9 +69,12 @@ type Program struct {
 	VersionArgv []string          `json:",omitempty"` // version_cmd; a string becomes {"sh", "-c", text}
 	Depfile     bool              `json:",omitzero"`
 	MayRead     []string          `json:",omitempty"` // files, folders, trees and labels
-	Timeout     time.Duration     `json:",omitzero,format:nano"`
+	Timeout     Duration          `json:",omitzero"`
 	Install     string            `json:",omitempty"` // how to install the program, shown when it is missing
 }
+
+// A Duration is a time.Duration that JSON spells as its nanoseconds.
+type Duration time.Duration
 
 // A Tool is a project file or label if Name exists, and otherwise the program OnPath.
 type Tool struct {
