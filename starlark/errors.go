@@ -13,7 +13,7 @@ import (
 	"github.com/galley/galley/internal/diag"
 )
 
-// A hostError marks an error that the host returned.
+// A hostError marks an error that the host, or a playtest's loop, returned.
 type hostError struct{ error }
 
 func (e hostError) Unwrap() error { return e.error }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"go.starlark.net/starlark"
-	"go.starlark.net/starlarkstruct"
 
 	"github.com/galley/galley/passes"
 	"github.com/galley/galley/passes/world"
@@ -113,7 +112,7 @@ func optionsValue(declared []passes.Option, options passes.Options) starlark.Val
 		}
 		fields[strings.ReplaceAll(option.Name, "-", "_")] = v
 	}
-	return starlarkstruct.FromStringDict(starlark.String("options"), fields)
+	return structOf("options", fields)
 }
 
 func textList(texts []string) *starlark.List {
@@ -141,8 +140,17 @@ func (u unpacker) into(pairs ...any) error {
 	return starlark.UnpackArgs(u.name, u.args, u.kwargs, pairs...)
 }
 
+// texts reads any number of strings.
+func (u unpacker) texts() ([]string, error) {
+	list, targets := make([]string, len(u.args)), make([]any, len(u.args))
+	for i := range list {
+		targets[i] = &list[i]
+	}
+	return list, starlark.UnpackPositionalArgs(u.name, u.args, u.kwargs, 0, targets...)
+}
+
 func logValue(log *passes.Log) starlark.Value {
-	return starlarkstruct.FromStringDict(starlark.String("log"), starlark.StringDict{
+	return structOf("log", starlark.StringDict{
 		"count": method("count", func(u unpacker) (starlark.Value, error) {
 			key, n := "", 1
 			err := u.into("key", &key, "n?", &n)

@@ -1,8 +1,11 @@
 package starlark
 
 import (
+	"context"
+
 	"go.starlark.net/starlark"
 
+	"github.com/galley/galley/headless"
 	"github.com/galley/galley/rules/decl"
 )
 
@@ -30,6 +33,34 @@ func (c *call) systems(t *decl.Target) []decl.System {
 	})
 	for i, impl := range impls {
 		c.register(t, &systems[i].Impl, impl)
+		c.pkg.scripts.byLabel[t.Label].systems = systems
+	}
+	return systems
+}
+
+func (s *scripts) Systems(ctx context.Context, label string) []headless.System {
+	target := s.byLabel[label]
+	if target == nil {
+		return nil
+	}
+	var systems []headless.System
+	for i, declared := range target.systems {
+		order, vars := declared.Order, new(starlark.Dict)
+		system := headless.System{Name: order.Name, Phase: order.Phase, After: order.After, Before: order.Before}
+		run := func(loop *headless.Loop, more ...starlark.Value) error {
+			size := 0
+			if scene := loop.Scene(); scene != nil {
+				size = len(scene.Entities())
+			}
+			_, err := s.call(ctx, target.impls[i], size, loop.Note, append([]starlark.Value{&frameValue{loop: loop, vars: vars}}, more...)...)
+			return err
+		}
+		if declared.Assimilation {
+			system.Assimilate = func(loop *headless.Loop, fed headless.Fed) error { return run(loop, fedValue(fed)) }
+		} else {
+			system.Run = func(loop *headless.Loop) error { return run(loop) }
+		}
+		systems = append(systems, system)
 	}
 	return systems
 }

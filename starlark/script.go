@@ -27,7 +27,8 @@ type scripts struct {
 // A scripted is a target that has functions.
 type scripted struct {
 	decl.Target
-	impls []*starlark.Function // one for each system, and otherwise one
+	impls   []*starlark.Function // one for each system, and otherwise one
+	systems []decl.System
 }
 
 // An unsealed is a script whose digest is not yet known: the rest of the file may still change what it mentions.
@@ -56,7 +57,7 @@ func (c *call) impl(params ...string) *starlark.Function {
 	return fn
 }
 
-// register keeps a function of a target, whose fields are set. The script gets its digest when the file has been read.
+// register keeps a function of a target. The script gets its digest when the file has been read.
 func (c *call) register(t *decl.Target, script *decl.Script, impl *starlark.Function) {
 	s := c.pkg.scripts.byLabel[t.Label]
 	if s == nil {

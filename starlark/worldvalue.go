@@ -63,15 +63,8 @@ func (w *worldValue) encode(v starlark.Value) (world.JSON, error) {
 }
 
 func (w *worldValue) query(u unpacker) (starlark.Value, error) {
-	components := make([]string, len(u.args))
-	targets := make([]any, len(components))
-	for i := range components {
-		targets[i] = &components[i]
-	}
-	if err := starlark.UnpackPositionalArgs(u.name, u.args, u.kwargs, 0, targets...); err != nil {
-		return nil, err
-	}
-	return w.list(w.Query(components...)), nil
+	components, err := u.texts()
+	return w.list(w.Query(components...)), err
 }
 
 func (w *worldValue) find(u unpacker) (starlark.Value, error) {

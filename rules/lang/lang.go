@@ -5,6 +5,7 @@ package lang
 import (
 	"context"
 
+	"github.com/galley/galley/headless"
 	"github.com/galley/galley/passes"
 	"github.com/galley/galley/rules/decl"
 	"github.com/galley/galley/rules/scan"
@@ -45,4 +46,6 @@ type Scripts interface {
 	Pass(ctx context.Context, label string) *passes.Pass
 	// Scan runs a scanner over the file at a path.
 	Scan(ctx context.Context, label, path string, data []byte) ([]scan.Ref, error)
+	// Systems returns the systems of a playtest or a plugin, in the order declared, for one run.
+	Systems(ctx context.Context, label string) []headless.System
 }
