@@ -15,11 +15,11 @@ func openWhole(data []byte, format string, header func(io.Reader) (image.Config,
 	if err != nil {
 		return nil, damaged(format, err)
 	}
-	im := &Image{Width: config.Width, Height: config.Height, channels: 3}
+	im := &Image{Width: config.Width, Height: config.Height, channels: 3, Lossy: format == "JPEG" || !isLosslessWebP(data)}
 	switch {
 	case config.ColorModel == color.GrayModel:
 		im.channels = 1
-	case format == "WebP": // the header of a lossless image need not own up to alpha
+	case !im.Lossy, config.ColorModel == color.NYCbCrAModel: // the header of a lossless image need not own up to alpha
 		im.channels = 4
 	}
 	im.rows = im.wholeRows(data, format, decode)

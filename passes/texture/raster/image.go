@@ -32,6 +32,7 @@ const (
 // An Image is a size and a way to get at pixels. Nothing is decoded until an encoder or Draw asks for them.
 type Image struct {
 	Width, Height int
+	Lossy         bool // it came from a JPEG, or a WebP that is not lossless
 
 	channels int    // grey, grey and alpha, RGB, or RGBA
 	deep     bool   // a sample is 16 bits, big-endian, and not 8
@@ -47,7 +48,8 @@ func (im *Image) pixelSize() int {
 	return im.channels
 }
 
-func (im *Image) hasAlpha() bool { return im.channels%2 == 0 }
+// HasAlpha reports whether the image has an alpha channel, in use or not.
+func (im *Image) HasAlpha() bool { return im.channels%2 == 0 }
 
 // Open reads the header of a PNG, JPEG or WebP file, whatever its name says. It keeps data.
 func Open(data []byte) (*Image, error) {

@@ -114,7 +114,7 @@ func openPNG(data []byte) (*Image, error) {
 	} else if len(f.transparency) != 2*im.channels {
 		f.transparency = nil
 	}
-	if len(f.transparency) > 0 && !im.hasAlpha() {
+	if len(f.transparency) > 0 && !im.HasAlpha() {
 		im.channels++
 	}
 	if f.interlaced {

@@ -115,7 +115,7 @@ type sampler struct {
 func newSampler(im *Image, role Role) *sampler {
 	s := &sampler{
 		channels: im.channels, deep: im.deep, light: role.Content == Color,
-		weighted: im.hasAlpha() && role.Alpha == Opacity, normal: role.Content == Normal && im.channels >= 3,
+		weighted: im.HasAlpha() && role.Alpha == Opacity, normal: role.Content == Normal && im.channels >= 3,
 	}
 	plain, srgb := plain8, srgb8
 	if im.deep {
