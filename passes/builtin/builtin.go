@@ -3,6 +3,7 @@ package builtin
 
 import (
 	"github.com/galley/galley/passes"
+	"github.com/galley/galley/passes/mesh"
 	"github.com/galley/galley/passes/prune"
 	"github.com/galley/galley/passes/state"
 	"github.com/galley/galley/passes/texture"
@@ -11,12 +12,16 @@ import (
 // Registry returns a new registry of every built-in pass. A studio adds its own to it.
 func Registry() *passes.Registry {
 	var r passes.Registry
-	if err := r.Add(
+	for _, p := range []*passes.Pass{
 		prune.Pass(),
+		mesh.Dedup(), mesh.Weld(), mesh.Reorder(), mesh.Flatten(), mesh.Join(), mesh.Instance(), mesh.Uninstance(),
+		mesh.Quantize(), mesh.Dequantize(), mesh.PartitionGrid(), mesh.Strip(),
 		texture.Resize(), texture.Encode(), texture.Embed(), texture.Extract(),
 		state.Pass(),
-	); err != nil {
-		panic(err) // the declarations are constants, which the tests add too
+	} {
+		if err := r.Add(throughCells(p)); err != nil {
+			panic(err) // the declarations are constants, which the tests add too
+		}
 	}
 	return &r
 }
