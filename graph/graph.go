@@ -84,7 +84,6 @@ type node struct {
 	changed, reshaped, computed revision
 	kind                        Kind
 	volatile                    bool // computed again in every run
-	rewired                     bool // its reads differ from the base's
 	unsaved                     change
 }
 
@@ -110,13 +109,14 @@ type Graph struct {
 	stale    bitset        // whatever reads a stale node is stale too
 	stamps   []stamp.Stamp // of the base's Disk nodes, which have the first ids
 	added    map[id]stamp.Stamp
-	readers  map[id][]id // of rewired nodes; nil until needed. It may name nodes that no longer read
+	readers  readers
 	volatile map[id]struct{}
 	failed   []*node
 	revision revision
 	damaged  bool
 
 	journal journal
+	files   [2]stamp.Stamp // of the base and the journal
 }
 
 // Open loads the snapshot, or as much of it as is sound.
@@ -139,7 +139,7 @@ func (g *Graph) adopt(b *base) {
 	g.base, g.revision, g.damaged = b, b.revision, false
 	g.nodes = make([]*node, b.count, b.count+b.count/16+64)
 	g.byName = [maxKinds]map[string]*node{}
-	g.stale, g.readers, g.failed = nil, nil, nil
+	g.stale, g.readers, g.failed = nil, readers{}, nil
 	g.stamps, g.added = b.stamps(), map[id]stamp.Stamp{}
 	g.volatile = map[id]struct{}{}
 	for _, i := range b.volatile {
@@ -229,57 +229,20 @@ func (g *Graph) store(n *node, value Value) bool {
 
 // Set gives an Input its value. It must not be called during Run.
 func (g *Graph) Set(name string, data []byte) {
+	if n := g.find(Key{Input, name}); n == nil || n.computed == 0 {
+		g.SetMark(name, data)
+	} else if !bytes.Equal(n.value, data) {
+		g.SetMark(name, data)
+		g.invalidate([]id{n.id})
+	}
+}
+
+// SetMark is Set for an Input that no node reads, and that only notes a moment for ChangedReads.
+func (g *Graph) SetMark(name string, data []byte) {
 	n := g.intern(Key{Input, name})
-	if n.computed == 0 || !bytes.Equal(n.value, data) {
-		g.revision++
-		g.store(n, Value{Data: data})
-		g.invalidate(n.id)
-	}
+	g.revision++
+	g.store(n, Value{Data: data})
 	g.setStale(n.id, false)
-}
-
-// invalidate marks everything above a node as stale.
-func (g *Graph) invalidate(changed id) {
-	if g.readers == nil {
-		g.readers = map[id][]id{}
-		for _, n := range g.journal.rewired {
-			g.indexReads(n)
-		}
-	}
-	pending := []id{changed}
-	mark := func(reader id) {
-		if !g.stale.has(reader) {
-			g.setStale(reader, true)
-			pending = append(pending, reader)
-		}
-	}
-	for len(pending) > 0 {
-		i := pending[len(pending)-1]
-		pending = pending[:len(pending)-1]
-		g.damaged = !g.base.readers(i, mark) || g.damaged
-		for _, reader := range g.readers[i] {
-			mark(reader)
-		}
-	}
-}
-
-func (g *Graph) rewire(n *node, reads []edge) {
-	n.reads = reads
-	if !n.rewired {
-		n.rewired = true
-		g.journal.rewired = append(g.journal.rewired, n)
-	}
-	if len(g.readers) > 0 && len(reads) < 64 {
-		g.indexReads(n)
-	} else {
-		g.readers = nil // cheaper to build again, if it is ever needed
-	}
-}
-
-func (g *Graph) indexReads(n *node) {
-	for _, read := range n.reads {
-		g.readers[read.target()] = append(g.readers[read.target()], n.id)
-	}
 }
 
 // ChangedReads returns those reads of an up-to-date node that have changed since an Input was set to mark. It reports

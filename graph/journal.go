@@ -18,9 +18,8 @@ import (
 const journalName = "journal"
 
 type journal struct {
-	size    int64  // of the valid prefix
-	sum     uint32 // of its last entry
-	rewired []*node
+	size int64  // of the valid prefix
+	sum  uint32 // of its last entry
 
 	// What the file does not hold yet.
 	nodes   []*node
@@ -33,6 +32,7 @@ func (g *Graph) load() {
 		g.adopt(emptyBase())
 		return
 	}
+	g.files = g.fileStamps()
 	g.adopt(openBase(filepath.Join(g.config.Folder, baseName), g.config.Identity))
 	if g.base.data == nil {
 		return
@@ -51,6 +51,15 @@ func (g *Graph) load() {
 	if g.damaged {
 		g.Reset()
 	}
+}
+
+// Outdated reports whether another process has written the snapshot since this one last read or wrote it.
+func (g *Graph) Outdated() bool { return g.config.Folder != "" && g.files != g.fileStamps() }
+
+func (g *Graph) fileStamps() [2]stamp.Stamp {
+	base, _ := stamp.Of(filepath.Join(g.config.Folder, baseName))
+	journal, _ := stamp.Of(filepath.Join(g.config.Folder, journalName))
+	return [2]stamp.Stamp{base.Stamp, journal.Stamp}
 }
 
 func (g *Graph) entrySum(entry []byte) uint32 {
@@ -83,10 +92,11 @@ func (g *Graph) replay(r *wire.Reader) {
 func (g *Graph) Save() error {
 	j := &g.journal
 	flipped := slices.Collect(j.flipped.all())
-	switch {
-	case g.config.Folder == "" || len(j.nodes)+len(j.stamped)+len(flipped) == 0:
+	if g.config.Folder == "" || len(j.nodes)+len(j.stamped)+len(flipped) == 0 {
 		return nil
-	case g.base.data == nil || g.damaged:
+	}
+	defer func() { g.files = g.fileStamps() }()
+	if g.base.data == nil || g.damaged {
 		return g.compact()
 	}
 

@@ -94,6 +94,7 @@ func (g *Graph) review(suspects []id) {
 	}
 	g.failed = nil
 	before := g.revision
+	var changed []id
 	for _, r := range readings {
 		if r.stamp != g.stampOf(r.node.id) {
 			g.setStamp(r.node.id, r.stamp)
@@ -102,12 +103,13 @@ func (g *Graph) review(suspects []id) {
 		if !bytes.Equal(r.value, r.node.value) {
 			g.revision = before + 1
 			g.store(r.node, Value{Data: r.value})
-			g.invalidate(r.node.id)
+			changed = append(changed, r.node.id)
 		}
 	}
 	for i := range g.volatile {
 		g.revision = before + 1
 		g.setStale(i, true)
-		g.invalidate(i)
+		changed = append(changed, i)
 	}
+	g.invalidate(changed)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/galley/galley/internal/stamp"
 )
 
 // Compute makes the value of a node of the caller's kinds.
@@ -45,7 +47,37 @@ func (g *Graph) Run(ctx context.Context, jobs int, compute Compute, root func(*T
 func (t *Task) Context() context.Context { return t.run.ctx }
 
 // Previous returns the value that this node had, if any. It may only inform messages, never the new value.
-func (t *Task) Previous() []byte { return t.node.value }
+func (t *Task) Previous() []byte {
+	if t.node == nil {
+		return nil
+	}
+	return t.node.value
+}
+
+// Last returns the value that a node had when it was last computed, if that is known, however much has changed since.
+func (t *Task) Last(key Key) []byte {
+	g := t.run.graph
+	g.lock.Lock()
+	defer g.lock.Unlock()
+	if n := g.find(key); n != nil {
+		return n.value
+	}
+	return nil
+}
+
+// Stamp returns the stamp that vouches for the value of a Disk node that is up to date.
+func (t *Task) Stamp(key Key) stamp.Stamp {
+	g := t.run.graph
+	g.lock.Lock()
+	defer g.lock.Unlock()
+	if n := g.find(key); n != nil {
+		return g.stampOf(n.id)
+	}
+	return stamp.Unknown
+}
+
+// Unrecorded returns a task whose reads are not recorded, for what other reads of this task already vouch for.
+func (t *Task) Unrecorded() *Task { return &Task{run: t.run, flight: t.flight} }
 
 // Volatile says that the value depends on something unrecorded, so that every cook must compute it again.
 func (t *Task) Volatile() {

@@ -55,6 +55,9 @@ func parent(path string) string {
 	return folder
 }
 
+// Marks reports whether a folder that holds a name is an output folder, even one whose publish was interrupted.
+func Marks(name string) bool { return name == manifest.Name || name == workFolder }
+
 func reserved(path string) bool {
 	top, _, _ := strings.Cut(path, "/")
 	return strings.EqualFold(top, manifest.Name) || strings.EqualFold(top, workFolder) || strings.EqualFold(top, lockFile)

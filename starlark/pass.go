@@ -2,7 +2,6 @@ package starlark
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"go.starlark.net/starlark"
@@ -53,20 +52,13 @@ func (s *scripts) Pass(_ context.Context, label string) *passes.Pass {
 		return nil
 	}
 	fn := target.impls[0]
-	pass := &passes.Pass{Name: label, Doc: fn.Doc()}
-	describe := func(impl decl.Script, options []decl.Option) {
-		pass.Version = impl.Digest.String()
-		for _, option := range options {
-			pass.Options = append(pass.Options, passes.Option{Name: option.Name, Type: passes.Type(option.Type), Default: option.Default})
-		}
-	}
+	pass := passes.Declared(target.Target)
+	pass.Doc = fn.Doc()
 	run := func(ctx *passes.Context, input starlark.Value, size int) (starlark.Value, error) {
 		print := func(text string) { ctx.Log.Warnf("print: %s", text) }
 		return s.call(ctx, fn, size, print, input, optionsValue(pass.Options, ctx.Options), logValue(ctx.Log))
 	}
-	if p := target.FilePass; p != nil {
-		describe(p.Impl, p.Options)
-		pass.Ext = func(passes.Options, string) string { return p.Ext }
+	if target.FilePass != nil {
 		pass.File = func(ctx *passes.Context, _ string, data []byte) ([]byte, error) {
 			result, err := run(ctx, starlark.String(data), len(data))
 			switch result := result.(type) {
@@ -81,12 +73,6 @@ func (s *scripts) Pass(_ context.Context, label string) *passes.Pass {
 		}
 		return pass
 	}
-	p := target.WorldPass
-	describe(p.Impl, p.Options)
-	pass.Contract = passes.Contract{Requires: p.Requires, Provides: p.Provides, Removes: p.Removes, Modifies: p.Modifies,
-		Settles: p.Settles, Despawns: p.Despawns, MayLackInputs: p.MayLackInputs}
-	// A narrower contract must fail a script that a wider one let through, so it is part of the key.
-	pass.Version += fmt.Sprintf(" %#v", pass.Contract)
 	pass.World = func(ctx *passes.Context, w *world.World) error {
 		_, err := run(ctx, &worldValue{World: w, json: scriptJSON(s.folder)}, w.Len(world.Node))
 		return err

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/galley/galley/rules"
+	"github.com/galley/galley/rules/decl"
+)
+
+func (a *app) cookCommand() *cobra.Command {
+	var verify bool
+	command := &cobra.Command{
+		Use:               "cook [targets]",
+		Short:             "Cook the level's cook set, or only some targets and what they reference",
+		ValidArgsFunction: a.completeTargets,
+		RunE: func(command *cobra.Command, targets []string) error {
+			outcome := &rules.Outcome{Config: a.config}
+			request, err := a.request(targets)
+			if request.Verify, request.Reports = verify, a.json || a.verbose; err == nil {
+				outcome, err = a.cook(command.Context(), request)
+			}
+			return a.printOutcome(outcome, err)
+		},
+	}
+	command.Flags().BoolVar(&verify, "verify", false, "run every step again, and fail on those whose bytes differ from the cached result")
+	return command
+}
+
+// cook runs a request and shows its progress. The outcome is never nil.
+func (a *app) cook(ctx context.Context, request rules.Request) (*rules.Outcome, error) {
+	progress := a.newProgress()
+	defer progress.finish()
+	request.Observer = progress
+	outcome := &rules.Outcome{Config: request.Config}
+	err := a.withEngine(func(engine *rules.Engine) (err error) {
+		outcome, err = engine.Cook(ctx, request)
+		return err
+	})
+	return outcome, err
+}
+
+// cookResult is what cook prints with --json.
+type cookResult struct {
+	OK       bool               `json:"ok"`
+	Level    string             `json:"level"`
+	Profile  string             `json:"profile"`
+	Out      string             `json:"out"`
+	Files    int                `json:"files"`
+	Ran      []rules.Ran        `json:"ran"`
+	Cached   int                `json:"cached"`
+	Dropped  int                `json:"dropped_soft_refs"`
+	Reports  []rules.StepReport `json:"reports"`
+	Warnings []message          `json:"warnings"`
+	Errors   []message          `json:"errors"`
+}
+
+// printOutcome prints what a cook did, and returns the error that the command should end with.
+func (a *app) printOutcome(outcome *rules.Outcome, err error) error {
+	if a.trace != "" {
+		err = errors.Join(err, writeTrace(a.trace, outcome.Ran))
+	}
+	a.printWarnings(outcome.Warnings)
+	if a.json {
+		return errors.Join(err, printJSON(a.stdout, cookResult{
+			OK: err == nil, Level: cmp.Or(outcome.Config.Level, "development"), Profile: cmp.Or(outcome.Config.Profile, decl.DefaultProfile),
+			Out: a.shown(outcome.Out), Files: outcome.Files, Ran: outcome.Ran, Cached: outcome.Cached, Dropped: outcome.Dropped,
+			Reports: outcome.Reports, Warnings: messages(outcome.Warnings), Errors: messages(errorTexts(err)),
+		}))
+	}
+	for _, report := range outcome.Reports {
+		a.notef("%s: %s", report.Asset, report.Report.String())
+	}
+	if err != nil || a.quiet {
+		return err
+	}
+	return a.printLines([]string{a.summary(outcome)})
+}
+
+func (a *app) summary(outcome *rules.Outcome) string {
+	line := fmt.Sprintf("%s: %s; %s ran, %d cached; %d written, %d removed", a.shown(outcome.Out), count(outcome.Files, "file"),
+		count(len(outcome.Ran), "step"), outcome.Cached, len(outcome.Changes.Written), len(outcome.Changes.Removed))
+	if outcome.Dropped > 0 {
+		line += "; " + count(outcome.Dropped, "soft reference") + " dropped"
+	}
+	return fmt.Sprintf("%s (%s)", line, outcome.Duration.Round(time.Millisecond))
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/galley/galley/rules"
+)
+
+const projectTemplate = `# This file marks the root of the project. It may stay as it is, or say more:
+#
+# project(
+#     levels = ["development", "production"],
+#     profiles = [profile("web", budget = "25MB")],
+#     ignore = ["raw/**"],
+# )
+`
+
+const buildTemplate = `# Every file here ships as it is, with whatever it references.
+cook_rule(name = "all", assets = ["//..."], rule = ALWAYS_COOK)
+
+# To optimise models, give them a pipeline ("galley passes" lists the passes):
+#
+# assets(name = "models", srcs = glob(["**/*.gltf", "**/*.glb"]), pipeline = "prune, dedup, weld")
+#
+# To keep a folder out of "galley cook --level production":
+#
+# cook_rule(name = "debug", assets = ["//debug/..."], rule = PRODUCTION_NEVER_COOK, priority = 2)
+`
+
+func (a *app) initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "init",
+		Short: "Write PROJECT.galley and a BUILD file that cooks this folder as it stands",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return a.initProject() },
+	}
+}
+
+func (a *app) initProject() error {
+	exists := func(name string) bool { _, err := os.Lstat(filepath.Join(a.dir, name)); return err == nil }
+	if exists(rules.ProjectFile) {
+		return fmt.Errorf("%s already has a %s", a.dir, rules.ProjectFile)
+	}
+	build := "BUILD"
+	if exists(build) || exists("build") { // another tool's file, or a folder that it would clash with on some systems
+		build = "BUILD.galley"
+	}
+	written := []string{rules.ProjectFile}
+	err := os.WriteFile(filepath.Join(a.dir, rules.ProjectFile), []byte(projectTemplate), 0o666)
+	if !exists("BUILD.galley") {
+		written, err = append(written, build), errors.Join(err, os.WriteFile(filepath.Join(a.dir, build), []byte(buildTemplate), 0o666))
+	}
+	if err != nil {
+		return err
+	} else if a.json {
+		return printJSON(a.stdout, map[string][]string{"written": written})
+	}
+	for _, name := range written {
+		a.notef("wrote %s", name)
+	}
+	a.notef("next: galley cook")
+	return nil
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/galley/galley/internal/names"
+	"github.com/galley/galley/passes"
+	"github.com/galley/galley/rules"
+	"github.com/galley/galley/rules/decl"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var out, text string
+	command := &cobra.Command{
+		Use:     "run FILE -o OUT --passes TEXT",
+		Short:   "Take one file through a pipeline, with no project",
+		Example: `  galley run chair.gltf -o chair.glb --passes "prune, weld, resize-textures{max=512}"`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.runFile(command.Context(), a.path(args[0]), a.path(out), text)
+		},
+	}
+	command.Flags().StringVarP(&out, "output", "o", "", "the `file` to write, which needs no other")
+	command.Flags().StringVar(&text, "passes", "", "the pipeline, as `text`")
+	_ = command.MarkFlagRequired("output") // it was declared above
+	return command
+}
+
+// runResult is what run prints with --json.
+type runResult struct {
+	Out     string           `json:"out"`
+	Size    int              `json:"size"`
+	Reports []*passes.Report `json:"reports"`
+}
+
+func (a *app) runFile(ctx context.Context, in, out, text string) error {
+	registry, err := a.registry()
+	if err != nil {
+		return err
+	}
+	steps, err := registry.Steps(text)
+	if err != nil {
+		return rules.Usage(err)
+	}
+	config := decl.Config{Level: cmp.Or(a.config.Level, "development"), Profile: cmp.Or(a.config.Profile, decl.DefaultProfile)}
+	data, cooked, reports, err := rules.RunFile(ctx, in, steps, config)
+	if err != nil {
+		return err
+	}
+	spelled := func(name string) string { return strings.Replace(names.Ext(name), ".jpeg", ".jpg", 1) }
+	if spelled(out) != spelled(cooked) {
+		return usagef("the result is a %s file, so it cannot be written as %s", names.Ext(cooked), a.shown(out))
+	}
+	var warnings []string
+	for _, report := range reports {
+		for _, warning := range report.Warnings {
+			warnings = append(warnings, warning.Error())
+		}
+		if a.verbose {
+			a.notef("%s", report)
+		}
+	}
+	if err := a.judge(warnings, nil); err != nil {
+		return err
+	}
+	if err := replaceFile(out, data); err != nil {
+		return err
+	} else if a.json {
+		return printJSON(a.stdout, runResult{a.shown(out), len(data), reports})
+	}
+	a.notef("wrote %s (%s)", a.shown(out), count(len(data), "byte"))
+	return nil
+}
+
+// replaceFile gives a file new content, whole or not at all. It keeps the mode of the old one, and any link to it.
+func replaceFile(path string, data []byte) error {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		path = real
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	draft := filepath.Join(filepath.Dir(path), fmt.Sprintf(".%s.%d", filepath.Base(path), os.Getpid()))
+	err := os.WriteFile(draft, data, 0o666)
+	if old, statErr := os.Stat(path); statErr == nil && err == nil {
+		err = os.Chmod(draft, old.Mode())
+	}
+	if err == nil {
+		err = os.Rename(draft, path)
+	}
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(draft))
+	}
+	return nil
+}

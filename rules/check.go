@@ -1,0 +1,178 @@
+package rules
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/galley/galley/cookrule"
+	"github.com/galley/galley/graph"
+	"github.com/galley/galley/internal/names"
+	"github.com/galley/galley/internal/process"
+	"github.com/galley/galley/manifest"
+	"github.com/galley/galley/passes"
+	"github.com/galley/galley/passes/world"
+	"github.com/galley/galley/publish"
+	"github.com/galley/galley/rules/decl"
+)
+
+// Project returns the project's settings.
+func (e *Engine) Project(ctx context.Context) (project *decl.Project, err error) {
+	err = e.serve(ctx, Request{}, &tally{}, func(s *session) error {
+		return s.run(func(t task) (err error) { project, err = t.project(); return err })
+	})
+	return project, err
+}
+
+// Targets returns every target of the project. Those of assets() lack their srcs.
+func (e *Engine) Targets(ctx context.Context, request Request) (targets []decl.Target, err error) {
+	err = e.serve(ctx, request, &tally{}, func(s *session) error {
+		return s.run(func(t task) (err error) { targets, err = t.allTargets(); return err })
+	})
+	return targets, err
+}
+
+// DeclaredPass returns the pass that a target declares, to describe it, or nil if it is none.
+func DeclaredPass(target decl.Target) *passes.Pass {
+	if target.CommandPass == nil && target.FilePass == nil && target.WorldPass == nil {
+		return nil
+	}
+	return declaredPass(target)
+}
+
+func (t task) allTargets() ([]decl.Target, error) {
+	c, err := t.catalog()
+	if err != nil {
+		return nil, err
+	}
+	var targets []decl.Target
+	for _, folder := range c.Packages {
+		declared, err := t.packageOf(folder)
+		if err != nil {
+			return nil, err
+		}
+		for name := range declared.Prefixed(targetPrefix) {
+			target, err := t.target(names.Label(folder, name))
+			if err != nil {
+				return nil, err
+			}
+			targets = append(targets, target)
+		}
+	}
+	return targets, nil
+}
+
+// Check makes every check that needs no cooking, at the request's level and profile. It returns the warnings, and
+// how many targets there are.
+func (e *Engine) Check(ctx context.Context, request Request) (warnings []string, count int, err error) {
+	err = e.serve(ctx, request, &tally{}, func(s *session) error {
+		return s.run(func(t task) error {
+			targets, err := t.allTargets()
+			if count = len(targets); err != nil {
+				return err
+			}
+			_, declarationsErr := t.GetAll([]graph.Key{{Kind: declarationsKind}, {Kind: scannersKind}})
+			targetsErr := t.Each(len(targets), func(i int) error { return at(targets[i].Pos, t.checkTarget(targets[i])) })
+			warnings, err = t.checkRules()
+			return errors.Join(declarationsErr, targetsErr, err)
+		})
+	})
+	return warnings, count, err
+}
+
+func (t task) checkTarget(target decl.Target) error {
+	var refs decl.Refs
+	var named []string
+	var errs []error
+	switch {
+	case target.Assets != nil:
+		refs = target.Assets.Refs
+	case target.Asset != nil:
+		refs, named = target.Asset.Refs, []string{target.Asset.Src}
+	case target.World != nil:
+		named = scenePaths(target.World)
+	case target.Command != nil:
+		refs, named = target.Command.Refs, target.Command.Srcs
+		errs = append(errs, t.checkProgram(target.Label, target.Command.Program, len(target.Command.Outs)))
+	case target.CommandPass != nil:
+		errs = append(errs, t.checkProgram(target.Label, target.CommandPass.Program, 1))
+	case target.Atlas != nil:
+		named = target.Atlas.Srcs
+	case target.Playtest != nil:
+		named = slices.DeleteFunc([]string{target.Playtest.World, target.Playtest.Record}, func(name string) bool { return name == "" })
+	}
+	if target.Assets != nil || target.Asset != nil || target.World != nil || target.Pipeline != nil {
+		_, err := t.pipeline(target.Label)
+		errs = append(errs, err)
+	}
+	x := expansion{task: t, static: true}
+	return errors.Join(append(errs, x.add(slices.Concat(named, refs.Hard, refs.Soft)))...)
+}
+
+func (t task) checkProgram(label string, program decl.Program, outs int) error {
+	errs := []error{process.Check(program.Argv, program.Shell, outs, len(program.Tools), program.Depfile)}
+	tools := slices.Clone(program.Tools)
+	if name := projectProgram(names.Folder(label), program.Argv); name != "" {
+		tools = append(tools, decl.Tool{Name: name})
+	} else if len(program.Argv) > 0 && !strings.Contains(program.Argv[0], "$") &&
+		!slices.ContainsFunc(tools, func(tool decl.Tool) bool { _, base := names.Split(tool.Name); return base == program.Argv[0] }) {
+		tools = append(tools, decl.Tool{OnPath: program.Argv[0]})
+	}
+	for _, tool := range tools {
+		if _, inProject, _ := t.entryAt(tool.Name); inProject || tool.OnPath == "" {
+			errs = append(errs, (&expansion{task: t, static: true}).add([]string{tool.Name}))
+		} else {
+			_, err := t.tool(tool.OnPath, program.Install)
+			errs = append(errs, err)
+		}
+	}
+	return about(label, errors.Join(errs...))
+}
+
+// checkRules checks the cook rules against each other, and the cooked paths of what they include outright.
+func (t task) checkRules() ([]string, error) {
+	c, err := t.catalog()
+	if err != nil {
+		return nil, err
+	}
+	book, err := t.rulebook(c, true)
+	if err != nil {
+		return nil, err
+	}
+	problems, doubts := cookrule.Check(book.Problem)
+	listings := cookrule.List(book.Problem)
+	var included []string
+	for _, rule := range book.Rules {
+		included = append(included, rule.Assets...)
+	}
+	var files []manifest.File
+	for _, asset := range sortedSet(included) {
+		if verdict, _ := listings.Verdict(asset); verdict == cookrule.Included && c.outFolder(asset) == "" {
+			if path, err := t.cookedPath(asset); err == nil { // the target's own check reports a failure
+				files = append(files, manifest.File{Path: path, Asset: asset})
+			}
+		}
+	}
+	return slices.Concat(texts(c.Warnings), book.warnings, texts(doubts)), errors.Join(joinProblems(problems), publish.Collisions(files))
+}
+
+// scenePaths returns the files that a world's own declaration names.
+func scenePaths(declared *decl.World) []string {
+	var list []string
+	add := func(text string) {
+		if name, err := names.Resolve("", text); err == nil && text != "" {
+			list = append(list, name)
+		}
+	}
+	if declared.Src != "" {
+		list = append(list, declared.Src)
+	}
+	for _, entity := range declared.Entities {
+		fields, _ := world.Parse(entity.JSON) // the BUILD language wrote it
+		add(fields.Get("model").Text())
+		add(fields.Get("prefab").Text())
+		fields.MapSymbols(func(symbol world.Symbol) world.JSON { add(symbol.Name); return "" })
+	}
+	return list
+}

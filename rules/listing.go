@@ -1,0 +1,254 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/galley/galley/graph"
+	"github.com/galley/galley/internal/diag"
+	"github.com/galley/galley/internal/index"
+	"github.com/galley/galley/internal/names"
+	"github.com/galley/galley/internal/wire"
+	"github.com/galley/galley/publish"
+	"github.com/galley/galley/rules/decl"
+)
+
+// Names that Galley reserves.
+const (
+	ProjectFile  = "PROJECT.galley"
+	StateFolder  = ".galley"
+	CookedFolder = "cooked"
+	buildFile    = "BUILD"
+	ownBuildFile = "BUILD.galley"
+)
+
+// computeListing lists the sources in a folder as the profile sees them: overlays merged, names normalised. Its shape
+// is the name of its BUILD file and its subfolders.
+func computeListing(t task, folder string) (graph.Value, error) {
+	project, err := t.project()
+	if err != nil {
+		return graph.Value{}, err
+	}
+	layers, err := t.layersOf(folder, project)
+	if err != nil {
+		return graph.Value{}, err
+	}
+	reserved, err := t.Get(inputKey(reservedInput))
+	if err != nil {
+		return graph.Value{}, err
+	}
+	skipped := append(wire.NewReader(reserved).Strings(), StateFolder, CookedFolder)
+	for _, profile := range project.Profiles {
+		skipped = append(skipped, profile.Overlays...)
+	}
+
+	entries := map[string]entry{}
+	for _, layer := range layers {
+		found, exists, err := t.diskFolder(layer)
+		if err != nil {
+			return graph.Value{}, err
+		}
+		if !exists && folder == "" {
+			return graph.Value{}, &diag.Error{Pos: diag.Pos{File: ProjectFile}, Message: fmt.Sprintf("the overlay folder %s does not exist", layer)}
+		}
+		if layer != "" && slices.ContainsFunc(found, marksForeignFolder) {
+			continue
+		}
+		for _, item := range found {
+			if onDisk := names.Join(layer, item.name); !slices.Contains(skipped, onDisk) {
+				addEntry(entries, folder, onDisk, item, project.Ignore)
+			}
+		}
+	}
+
+	var build string
+	var subfolders []string
+	for name, e := range entries {
+		switch {
+		case e.is(ignored):
+		case e.flags == isFolder:
+			subfolders = append(subfolders, name)
+		case !e.is(isFolder) && (name == ownBuildFile || name == buildFile && build == ""):
+			build = name
+		}
+	}
+	slices.Sort(subfolders)
+	var shape wire.Writer
+	shape.String(build)
+	shape.Strings(subfolders)
+	return shaped(shape, func(w *wire.Writer) { *w = appendEntries(*w, entries) }), nil
+}
+
+// marksForeignFolder reports whether an entry shows its folder to be an output folder, or a project of its own.
+func marksForeignFolder(e diskEntry) bool { return e.name == ProjectFile || publish.Marks(e.name) }
+
+func (t task) layersOf(folder string, project *decl.Project) ([]string, error) {
+	if folder != "" {
+		e, ok, err := t.listed(folder)
+		if !ok || !e.is(isFolder) || e.is(ignored) {
+			return nil, err
+		}
+		return e.places(folder), nil
+	}
+	if !slices.ContainsFunc(project.Profiles, func(p decl.Profile) bool { return len(p.Overlays) > 0 }) {
+		return []string{""}, nil
+	}
+	profile, err := t.input(profileInput)
+	return append(project.Profile(profile).Overlays, ""), err
+}
+
+func addEntry(entries map[string]entry, folder, onDisk string, item diskEntry, ignore []string) {
+	name := names.Normal(item.name)
+	path := names.Join(folder, name)
+	if earlier, taken := entries[name]; taken {
+		places := earlier.places(path)
+		if names.Folder(places[len(places)-1]) == names.Folder(onDisk) {
+			earlier.problem = "exists twice, under two Unicode spellings of its name"
+		} else if earlier.is(isFolder) && item.folder {
+			earlier.disk = append(places, onDisk)
+		}
+		entries[name] = earlier
+		return
+	}
+	e := entry{problem: item.problem}
+	if onDisk != path {
+		e.disk = []string{onDisk}
+	}
+	if !utf8.ValidString(name) {
+		e.problem = "has a name that is not valid UTF-8"
+	}
+	if item.folder {
+		e.flags |= isFolder
+	}
+	if name[0] == '.' || !item.folder && (isOwnFile(name) || isLitter(name)) {
+		e.flags |= unlisted
+	}
+	if slices.ContainsFunc(ignore, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(pattern, path) || doublestar.MatchUnvalidated(pattern, onDisk)
+	}) {
+		e.flags |= ignored | unlisted
+	}
+	entries[name] = e
+}
+
+func isOwnFile(name string) bool {
+	return name == buildFile || name == ownBuildFile || name == ProjectFile || strings.HasSuffix(name, ".star")
+}
+
+// isLitter reports whether a name is that of an editor's backup or a file manager's note.
+func isLitter(name string) bool {
+	if revision, ok := strings.CutPrefix(names.Ext(name), ".blend"); ok && revision != "" && strings.Trim(revision, "0123456789@") == "" {
+		return true
+	}
+	return strings.HasSuffix(name, "~") || name[0] == '#' && strings.HasSuffix(name, "#") || strings.HasSuffix(name, ".swp") ||
+		strings.HasSuffix(name, "___jb_tmp___") || strings.HasSuffix(name, "___jb_old___") ||
+		strings.EqualFold(name, "Thumbs.db") || strings.EqualFold(name, "desktop.ini")
+}
+
+// listed returns the source at a path, and whether there is one. It needs no BUILD file.
+func (t task) listed(path string) (entry, bool, error) {
+	folder, name := names.Split(path)
+	value, err := t.Get(graph.Key{Kind: listingKind, Name: folder})
+	e, ok := lookUp(index.Index(body(value)), name)
+	return e, ok, err
+}
+
+// glob returns the sorted sources under a folder that match some include and no exclude.
+func (t task) glob(folder string, include, exclude []string) ([]string, error) {
+	matches := func(patterns []string, path string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, path) })
+	}
+	var found []string
+	err := t.walk(listingKind, folder, func(path string, e entry) bool {
+		relative := strings.TrimPrefix(path[len(folder):], "/")
+		if e.is(isFolder) {
+			return slices.ContainsFunc(include, func(pattern string) bool { return reachesInto(pattern, relative) })
+		}
+		if matches(include, relative) && !matches(exclude, relative) {
+			found = append(found, path)
+		}
+		return false
+	})
+	slices.Sort(found)
+	return found, err
+}
+
+// reachesInto reports whether a pattern could match something under a folder.
+func reachesInto(pattern, folder string) bool {
+	for part := range strings.SplitSeq(folder, "/") {
+		first, rest, deeper := strings.Cut(pattern, "/")
+		if first == "**" || strings.Count(first, "{") != strings.Count(first, "}") {
+			return true
+		}
+		if !deeper || !doublestar.MatchUnvalidated(first, part) {
+			return false
+		}
+		pattern = rest
+	}
+	return true
+}
+
+// walk visits the listed entries under a folder, level by level, and enters the folders for which visit says so.
+func (t task) walk(kind graph.Kind, top string, visit func(path string, e entry) bool) error {
+	for level := []string{top}; len(level) > 0; {
+		values, err := t.GetAll(keysOf(kind, level))
+		if err != nil {
+			return err
+		}
+		var next []string
+		for i, value := range values {
+			for name, data := range index.Index(body(value)).Prefixed("") {
+				if e, path := decodeEntry(data), names.Join(level[i], name); !e.is(unlisted) && visit(path, e) && e.is(isFolder) {
+					next = append(next, path)
+				}
+			}
+		}
+		level = next
+	}
+	return nil
+}
+
+// missing explains that there is nothing at a path, with the nearest thing that there is.
+func (t task) missing(kind graph.Kind, path string) error {
+	problem := &diag.Error{Message: path + " does not exist"}
+	real, exact := "", true
+	for part := range strings.SplitSeq(path, "/") {
+		value, err := t.Get(graph.Key{Kind: kind, Name: real})
+		if err != nil {
+			return err
+		}
+		entries := index.Index(body(value))
+		if e, ok := lookUp(entries, part); ok && e.is(ignored) {
+			return &diag.Error{Message: path + " is not an asset: project(ignore = …) matches it", Help: "move the file, or narrow the pattern in " + ProjectFile}
+		} else if ok && e.problem != "" {
+			return &diag.Error{Message: names.Join(real, part) + " " + e.problem}
+		} else if ok {
+			real = names.Join(real, part)
+			continue
+		}
+		var candidates []string
+		for name := range entries.Prefixed("") {
+			candidates = append(candidates, name)
+		}
+		near := diag.Nearest(part, candidates)
+		if len(near) == 0 {
+			return problem
+		}
+		real, exact = names.Join(real, near[0]), exact && strings.EqualFold(part, near[0])
+	}
+	switch {
+	case real == path:
+		problem.Message, problem.Help = path+" is a folder, not a file", fmt.Sprintf("//%s/... names all that is in it", path)
+	case exact:
+		problem.Message = fmt.Sprintf("%s does not exist: it is spelled %s", path, real)
+		problem.Help = "upper and lower case must match, or the content would load on some systems only"
+	default:
+		problem.Help = fmt.Sprintf("did you mean %s?", cmp.Or(real, "."))
+	}
+	return problem
+}

@@ -1,0 +1,205 @@
+package rules
+
+import (
+	"crypto/rand"
+	"errors"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/galley/galley/cookrule"
+	"github.com/galley/galley/graph"
+	"github.com/galley/galley/manifest"
+	"github.com/galley/galley/publish"
+)
+
+// publish brings the output folder in line with what was cooked: the whole set, or only part of it.
+func (s *session) publish(outcome *Outcome, whole bool) error {
+	if s.request.Out == "" {
+		if err := MakeIgnored(filepath.Join(s.root, CookedFolder)); err != nil {
+			return err
+		}
+	}
+	folder, known := s.folders[outcome.Out]
+	if !known {
+		folder = publish.Open(outcome.Out, s.state)
+		s.folders[outcome.Out] = folder
+	}
+	mark := []byte(rand.Text())
+	changed, same := s.graph.ChangedReads(cookSetKey, markInput+outcome.Out, folder.Mark())
+	err := s.run(func(t task) (err error) {
+		if whole && same {
+			folder.Check(s.suspectOutputs(outcome.Out, known))
+			if outcome.Changes, err = folder.Update(t.changedFiles(changed), t.content, mark); !errors.Is(err, publish.ErrStale) {
+				return err
+			}
+		}
+		solved := s.solved.Load()
+		if solved == nil {
+			if solved, err = t.solve(nil); err != nil {
+				return err
+			}
+		}
+		release, err := t.release(solved)
+		switch {
+		case err != nil:
+		case whole:
+			outcome.Changes, err = folder.Replace(*release, t.content, mark)
+		default:
+			outcome.Changes, err = folder.Merge(*release, t.evictions(solved, release, outcome.Out), t.content, s.request.Targets == nil && isOther(outcome.Out, release))
+		}
+		return err
+	})
+	if outcome.Files, outcome.Size = folder.Count(), folder.Size(); err == nil && outcome.Changes.Marked {
+		s.graph.SetMark(markInput+outcome.Out, mark)
+	}
+	return err
+}
+
+// suspectOutputs returns the outputs that the request says may have changed, or that any may have.
+func (s *session) suspectOutputs(out string, known bool) (paths []string, all bool) {
+	inside, err := filepath.Rel(s.root, out)
+	if s.request.Changed == nil || !known || err != nil || !filepath.IsLocal(inside) {
+		return nil, true
+	}
+	prefix := filepath.ToSlash(inside) + "/"
+	for _, path := range s.request.Changed {
+		if strings.HasPrefix(prefix, path+"/") {
+			return nil, true
+		} else if rest, ok := strings.CutPrefix(path, prefix); ok && rest != "." && !strings.HasSuffix(rest, "/.") {
+			paths = append(paths, rest)
+		}
+	}
+	return paths, false
+}
+
+func isOther(out string, release *manifest.Manifest) bool {
+	old, err := manifest.Read(filepath.Join(out, manifest.Name))
+	return err == nil && (old.Level != release.Level || old.Profile != release.Profile)
+}
+
+// files returns a product's entries in the manifest, without their chunks.
+func (p product) files(asset string) []manifest.File {
+	files := make([]manifest.File, len(p.outputs))
+	for n, o := range p.outputs {
+		if files[n] = (manifest.File{Path: o.path, Asset: asset, Size: o.size, Digest: o.digest, Executable: o.executable}); sharedImage(n, o.path) {
+			files[n].Asset = o.path
+		}
+	}
+	files[0].Refs = p.refs
+	return files
+}
+
+// lastProduct returns what an asset gave when it was last cooked, and whether that is known.
+func (t task) lastProduct(asset string) (product, bool) {
+	value := t.Last(graph.Key{Kind: productKind, Name: asset})
+	if len(value) == 0 {
+		return product{}, false
+	}
+	return decodeProduct(asset, value), true
+}
+
+func (t task) changedFiles(changed []graph.Key) []manifest.File {
+	var files []manifest.File
+	seen := map[string]bool{}
+	for _, key := range changed {
+		if key.Kind != productKind {
+			continue
+		}
+		p, _ := t.lastProduct(key.Name)
+		for _, f := range p.files(key.Name) {
+			if !seen[f.Path] {
+				seen[f.Path], files = true, append(files, f)
+			}
+		}
+	}
+	return files
+}
+
+// release returns the manifest of what was cooked.
+func (t task) release(solved *solution) (*manifest.Manifest, error) {
+	values, err := t.GetAll(keysOf(productKind, solved.cooked))
+	if err != nil {
+		return nil, err
+	}
+	files := make([]manifest.File, 0, len(values))
+	for i, value := range values {
+		for _, f := range decodeProduct(solved.cooked[i], value).files(solved.cooked[i]) {
+			f.Chunks = solved.Chunks(f.Asset)
+			files = append(files, f)
+		}
+	}
+	manifest.Sort(files)
+	files = slices.CompactFunc(files, func(a, b manifest.File) bool { return a.Path == b.Path })
+	return &manifest.Manifest{Level: t.config.Level, Profile: t.config.Profile, Files: files}, nil
+}
+
+// content writes a file of the release. A copied file comes from its source, and never enters the store.
+func (t task) content(wanted manifest.File, w io.Writer) error {
+	f := file{digest: wanted.Digest}
+	if p, ok := t.lastProduct(wanted.Asset); ok && p.outputs[0].digest == wanted.Digest {
+		f = p.outputs[0].file
+	}
+	return t.copyTo(w, f)
+}
+
+// evictions returns which files a partial cook must take out of the folder: what is now excluded, what holds or needs
+// that, and what only those brought in.
+func (t task) evictions(solved *solution, release *manifest.Manifest, out string) func(manifest.File) bool {
+	old, err := manifest.Read(filepath.Join(out, manifest.Name))
+	if err != nil {
+		return nil // Merge says what is wrong with it
+	}
+	exclusions, _ := t.Get(graph.Key{Kind: exclusionsKind})
+	gone := map[string]bool{}
+	for _, f := range old.Files {
+		if release.Find(f.Path) == nil {
+			_, recooked := slices.BinarySearch(solved.cooked, f.Asset)
+			gone[f.Path] = recooked || len(exclusions) > 4 && t.barred(solved, f.Asset)
+		}
+	}
+	users := map[string]int{}
+	for _, f := range slices.Concat(release.Files, old.Files) {
+		for _, ref := range f.Refs {
+			users[ref]++
+		}
+	}
+	var leaving []*manifest.File
+	for i, f := range old.Files {
+		if gone[f.Path] || release.Find(f.Path) != nil {
+			leaving = append(leaving, &old.Files[i])
+		}
+	}
+	for ; len(leaving) > 0; leaving = leaving[1:] {
+		for _, ref := range leaving[0].Refs {
+			if users[ref]--; users[ref] > 0 || gone[ref] || release.Find(ref) != nil {
+				continue
+			}
+			if f := old.Find(ref); f != nil {
+				if verdict, _ := solved.Listings.Verdict(f.Asset); verdict != cookrule.Included {
+					gone[ref], leaving = true, append(leaving, f)
+				}
+			}
+		}
+	}
+	return func(f manifest.File) bool { return gone[f.Path] }
+}
+
+// barred reports whether an asset that an earlier cook published is excluded now, or holds or needs what is.
+func (t task) barred(solved *solution, asset string) bool {
+	if solved.Excluded(asset) {
+		return true
+	} else if sharedImage(1, asset) {
+		return false
+	}
+	p, known := t.lastProduct(asset)
+	if !known {
+		value, err := t.Get(graph.Key{Kind: productKind, Name: asset})
+		if err != nil {
+			return true // there is no telling what is in it
+		}
+		p = decodeProduct(asset, value)
+	}
+	return slices.ContainsFunc(p.edges, func(e cookrule.Edge) bool { return e.Kind != cookrule.Soft && solved.Excluded(e.Target) })
+}

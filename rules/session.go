@@ -1,0 +1,212 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/galley/galley/cache"
+	"github.com/galley/galley/graph"
+	"github.com/galley/galley/internal/process"
+	"github.com/galley/galley/internal/stamp"
+	"github.com/galley/galley/internal/wire"
+	"github.com/galley/galley/publish"
+	"github.com/galley/galley/rules/decl"
+	"github.com/galley/galley/rules/lang"
+)
+
+// A Request says what to cook, or to look at.
+type Request struct {
+	// Config is the level and profile; either may be empty for the default.
+	Config decl.Config
+	// Targets are names, in the sense of package names. Nil means the level's cook set.
+	Targets []string
+	// Out is the absolute path of the output folder, or empty for the usual one.
+	Out string
+	// Jobs is how many steps may run at once, or 0 for the default.
+	Jobs      int
+	KeepGoing bool
+	// Strict makes warnings fail.
+	Strict bool
+	// Verify runs every step again, and fails on those whose bytes differ from the cached result.
+	Verify bool
+	// Reports asks for the report of every pass, whether it ran or not.
+	Reports bool
+	// Changed, unless nil, promises that nothing under the root but these paths has changed since the engine's last
+	// request: files, as they are spelled on disk, and FolderPath of each folder that gained or lost an entry.
+	Changed []string `json:"-"`
+	// Observer may be nil.
+	Observer Observer `json:"-"`
+}
+
+// An Observer follows a request. Its methods are called from many goroutines.
+type Observer interface {
+	// Waiting says that another process has the checkout.
+	Waiting(holder string)
+	// Progress says how many of the assets known so far are done.
+	Progress(done, total int)
+	// Ran says that a step was executed and succeeded.
+	Ran(Ran)
+}
+
+type silent struct{}
+
+func (silent) Waiting(string)    {}
+func (silent) Progress(int, int) {}
+func (silent) Ran(Ran)           {}
+
+// A tally is what a request did, over all its attempts.
+type tally struct {
+	began       time.Time
+	lock        sync.Mutex
+	ran         []Ran
+	mismatches  []error // of Verify
+	hits        atomic.Int64
+	storeUsed   atomic.Bool
+	done, total atomic.Int64
+}
+
+// A session is one attempt at a request.
+type session struct {
+	*Engine
+	*tally
+	ctx     context.Context
+	request Request
+	config  decl.Config
+	// wary is set once the store has lost a blob. A hit then counts only if all its blobs are sound.
+	wary bool
+
+	projects   memo[*decl.Project]
+	libraries  memo[lang.Library]
+	scripts    memo[lang.Scripts]
+	catalogs   memo[*catalog]
+	pipelines  memo[*pipeline]
+	toolStamps memo[stamp.Stamp]
+	runners    memo[string] // by the digest of a script, its interpreter
+	recent     recentFiles
+	solved     atomic.Pointer[solution] // set if this attempt computed the cook set
+}
+
+// attempts bounds how often a request starts again because a file was saved meanwhile, or something stored was lost.
+const attempts = 5
+
+// serve brings the graph in line with the disk and calls answer, again if what that relied on gave way.
+func (e *Engine) serve(ctx context.Context, request Request, counts *tally, answer func(*session) error) (err error) {
+	e.busy.Lock()
+	defer e.busy.Unlock()
+	if request.Observer == nil {
+		request.Observer = silent{}
+	}
+	request.Jobs = cmp.Or(request.Jobs, runtime.NumCPU())
+	counts.began = time.Now()
+	unlock, err := e.lock(ctx, request.Observer.Waiting)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if e.graph != nil && (request.Verify || e.graph.Outdated()) {
+		e.graph.Close()
+		e.graph = nil
+	}
+	if e.graph == nil {
+		e.graph, e.folders, request.Changed = e.openGraph(!request.Verify), map[string]*publish.Folder{}, nil
+	}
+
+	wary := false
+	for attempt := 1; ; attempt++ {
+		s := &session{Engine: e, tally: counts, ctx: ctx, request: request, wary: wary}
+		if err = s.begin(); err == nil {
+			err = answer(s)
+		}
+		_, lost := errors.AsType[*cache.LostError](err)
+		if lost || errors.Is(err, graph.ErrDamaged) {
+			e.graph.Reset()
+		}
+		if !retryable(err) || attempt == attempts || ctx.Err() != nil {
+			break
+		}
+		wary, request.Changed = wary || lost, nil
+	}
+
+	// Blobs go first, since the snapshot names them. Neither is needed for the outputs to be right.
+	if counts.storeUsed.Load() && !e.private {
+		err = errors.Join(err, about("the store", e.store.Flush(e.root)))
+	}
+	err = errors.Join(err, about(StateFolder, e.graph.Save()))
+	if request.Verify {
+		e.graph = nil
+	}
+	return cmp.Or(ctx.Err(), err)
+}
+
+// retryable reports whether a request may succeed if it starts again.
+func retryable(err error) bool {
+	_, lost := errors.AsType[*cache.LostError](err)
+	_, moved := errors.AsType[*movedError](err)
+	return lost || moved || errors.Is(err, graph.ErrDamaged)
+}
+
+// begin looks for changes, and sets the graph's inputs.
+func (s *session) begin() error {
+	s.clock = stamp.NewClock(s.state)
+	if s.request.Changed == nil {
+		s.graph.Sweep()
+	} else {
+		s.graph.Refresh(s.request.Changed)
+	}
+	reserved, err := s.reservedFolders()
+	if err != nil {
+		return err
+	}
+	var list wire.Writer
+	list.Strings(reserved)
+	s.graph.Set(reservedInput, list)
+	s.graph.Set(pathInput, []byte(os.Getenv("PATH")))
+	err = s.run(func(t task) error {
+		project, err := t.project()
+		if err == nil {
+			s.config, err = chooseConfig(project, s.request.Config)
+		}
+		return err
+	})
+	if err == nil {
+		s.graph.Set(levelInput, []byte(s.config.Level))
+		s.graph.Set(profileInput, []byte(s.config.Profile))
+	}
+	return err
+}
+
+// reservedFolders returns the folders that Galley is about to write to, where they would otherwise be taken for content.
+func (s *session) reservedFolders() ([]string, error) {
+	var reserved []string
+	for _, folder := range []string{s.request.Out, s.options.CacheDir} {
+		if folder == "" {
+			continue
+		}
+		for _, root := range []string{s.root, s.options.Root} {
+			if up, err := filepath.Rel(folder, root); err == nil && filepath.IsLocal(up) {
+				return nil, &UsageError{fmt.Errorf("%s holds the project itself; choose a folder of its own for what Galley writes", folder)}
+			}
+			if inside, err := filepath.Rel(root, folder); err == nil && filepath.IsLocal(inside) {
+				reserved = append(reserved, filepath.ToSlash(inside))
+			}
+		}
+	}
+	return reserved, nil
+}
+
+// run gives do a task with which to ask for nodes.
+func (s *session) run(do func(task) error) error {
+	err := s.graph.Run(s.ctx, s.request.Jobs, s.compute, func(t *graph.Task) error { return do(task{t, s}) })
+	if changed, ok := errors.AsType[*process.ChangedError](err); ok {
+		return &movedError{changed.Path}
+	}
+	return err
+}
