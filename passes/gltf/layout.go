@@ -49,6 +49,7 @@ func usesOfViews(w *world.World, pins world.Pins) []viewUses {
 		for i, span := range spans {
 			if span.View != world.None {
 				views[span.View].uses = append(views[span.View].uses, use{id, paths[i], span})
+				views[span.View].whole = views[span.View].whole || span.ElementSize() == 0
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package gltf
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -29,7 +30,7 @@ func Read(name string, data []byte, readFile ReadFile) (*world.World, error) {
 		return nil, problem(name, "it is glTF %s; export it as glTF 2.0", version)
 	}
 	for id, buffer := range w.Items(world.Buffer) {
-		if err := readBuffer(w, name, id, buffer, c.binary, readFile); err != nil {
+		if err := readBuffer(w, name, id, buffer, c, readFile); err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", name, w.Describe(world.Buffer, id), err)
 		}
 	}
@@ -44,22 +45,21 @@ func Read(name string, data []byte, readFile ReadFile) (*world.World, error) {
 	if err = w.Err(); err == nil {
 		err = w.Verify()
 	}
-	if err == nil {
-		err = checkData(w)
-	}
 	if err != nil {
 		return nil, problem(name, "%v", err)
 	}
 	return w, nil
 }
 
-func readBuffer(w *world.World, file string, id world.ID, buffer world.JSON, binary []byte, readFile ReadFile) (err error) {
+func readBuffer(w *world.World, file string, id world.ID, buffer world.JSON, c container, readFile ReadFile) (err error) {
 	var data []byte
 	switch uri := buffer.Get("uri").Text(); {
-	case uri == "" && id == 0 && binary != nil:
-		data = binary
+	case uri == "" && id == 0 && c.binary != nil:
+		data = c.binary
+	case uri == "" && id == 0 && c.isGLB && buffer.Get("extensions") == "":
+		return errors.New("the GLB file has no binary chunk; export it again")
 	case uri == "":
-		return nil // a stand-in for compressed data, or a fault that checkData finds
+		return nil // glTF leaves such a buffer to extensions, as meshopt's stand-in
 	case scheme(uri) == "data":
 		if data, err = decodeData(uri); err != nil {
 			return err
@@ -85,20 +85,6 @@ func readBuffer(w *world.World, file string, id world.ID, buffer world.JSON, bin
 	}
 	w.SetItem(world.Buffer, id, buffer.With("uri", ""))
 	w.SetBlob(world.Buffer, id, world.NewBlob(data))
-	return nil
-}
-
-// checkData refuses a view whose bytes are nowhere.
-func checkData(w *world.World) error {
-	for id, view := range w.Items(world.BufferView) {
-		extension, object := world.Compressed(view)
-		if extension != "" {
-			view = object
-		}
-		if buffer := view.Get("buffer").ID(); w.Blob(world.Buffer, buffer) == nil && view.Get("extensions") == "" {
-			return fmt.Errorf("%s lies in %s, which has no uri and no data", w.Describe(world.BufferView, id), w.Describe(world.Buffer, buffer))
-		}
-	}
 	return nil
 }
 

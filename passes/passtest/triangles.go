@@ -94,7 +94,7 @@ func appendPrimitive(all []Triangle, w *world.World, primitive world.JSON, place
 		indices = append(indices, uint32(i))
 	}
 	for _, m := range placements {
-		mirrored := m[0]*(m[5]*m[10]-m[6]*m[9])-m[4]*(m[1]*m[10]-m[2]*m[9])+m[8]*(m[1]*m[6]-m[2]*m[5]) < 0
+		mirrored := m.Mirrors()
 		for i := 0; i+2 < len(indices) && len(positions) > 0; i++ {
 			corners := [3]uint32(indices[i:])
 			switch primitive.Get("mode") {

@@ -54,12 +54,6 @@ func (a Axis) Value(text string) (string, bool) {
 	return "", false
 }
 
-// Equal reports whether a and b declare the same thing.
-func (a Axis) Equal(b Axis) bool {
-	return a.Key == b.Key && slices.Equal(a.Domain(), b.Domain()) && a.Default == b.Default && a.Class == b.Class &&
-		a.Owner == b.Owner
-}
-
 // Check reports what is wrong with a declaration.
 func (a Axis) Check() error {
 	switch {
@@ -188,12 +182,6 @@ func valueNames(value jsontext.Value) ([]string, bool) {
 	return names, ok
 }
 
-// UnmarshalJSON is ParseAxes.
-func (list *Axes) UnmarshalJSON(data []byte) (err error) {
-	*list, err = ParseAxes(data)
-	return err
-}
-
 // JSON returns what ParseAxes reads.
 func (list Axes) JSON() jsontext.Value {
 	out, _ := json.Marshal([]Axis(list), jsontext.AllowInvalidUTF8(true)) // strings alone cannot fail
@@ -222,12 +210,6 @@ func ParseAssignment(data []byte) (Assignment, error) {
 		return nil
 	})
 	return assignment, err
-}
-
-// UnmarshalJSON is ParseAssignment.
-func (a *Assignment) UnmarshalJSON(data []byte) (err error) {
-	*a, err = ParseAssignment(data)
-	return err
 }
 
 // JSON returns what ParseAssignment reads, with sorted keys.

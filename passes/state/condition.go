@@ -167,12 +167,3 @@ func appendList[T any](out []byte, list []T, appendOne func([]byte, T) []byte) [
 	}
 	return append(out, ']')
 }
-
-// MarshalJSON is JSON.
-func (c Condition) MarshalJSON() ([]byte, error) { return c.JSON(), nil }
-
-// UnmarshalJSON is ParseCondition.
-func (c *Condition) UnmarshalJSON(data []byte) (err error) {
-	*c, err = ParseCondition(data)
-	return err
-}

@@ -11,5 +11,6 @@
 //	on a node                       axes    [Axes], scoped to the node and its descendants
 //	                                state   [Assignment] of the axes scoped to the node, or of the model that it places
 //	                                states  [Overrides]
+//	                                placed  on a root of a placed model, while its state is open: see [Placement]
 //	on a node, mesh or primitive    when    [Condition]
 package state

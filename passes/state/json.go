@@ -12,9 +12,13 @@ import (
 	"github.com/galley/galley/internal/diag"
 )
 
-// unwrap returns the JSON that data stands for: a string stands for the JSON that it holds, and a blank one for null.
+// unwrap returns the JSON that data stands for: a string stands for the JSON that it holds, and a blank one, like no
+// data at all, for null.
 func unwrap(data []byte) (jsontext.Value, error) {
 	value := jsontext.Value(bytes.TrimSpace(data))
+	if len(value) == 0 {
+		return jsontext.Value("null"), nil
+	}
 	if value.Kind() != '"' {
 		return value, nil
 	}

@@ -1,20 +1,22 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/galley/galley/passes/world"
 )
 
 // An Override changes an entity while its condition holds. What it leaves unset stays as it is.
 type Override struct {
-	When     Condition   `json:"when,omitzero"`
-	At       *[3]float64 `json:"at,omitzero"`
-	Rotation *[4]float64 `json:"rotation,omitzero"` // a quaternion: x, y, z, w
-	Scale    *[3]float64 `json:"scale,omitzero"`
-	Model    string      `json:"model,omitempty"`   // a path or a label; this package does not interpret it
-	Variant  string      `json:"variant,omitempty"` // a material variant of the entity's model
+	When Condition
+	Pose
+	// Model is a path as it was written, a world.HardRef, or, once the model is placed, the number of its alternative.
+	Model   world.JSON
+	Variant string // a material variant of the entity's model
 }
 
 // Overrides are an entity's list, of which the first that holds applies, and no other.
@@ -61,41 +63,60 @@ func ParseOverrides(data []byte) (Overrides, error) {
 	return list, nil
 }
 
-func (o *Override) setField(field string, value jsontext.Value) (err error) {
-	var shape string
+func (o *Override) setField(field string, text jsontext.Value) error {
+	value, err := world.Parse(text)
+	if err != nil || value == "null" {
+		return err
+	}
 	switch field {
 	case "when":
-		o.When, err = ParseCondition(value)
-		return err
-	case "at":
-		shape, err = "three numbers", json.Unmarshal(value, &o.At)
-	case "rotation":
-		shape, err = "a quaternion of four numbers", json.Unmarshal(value, &o.Rotation)
-	case "scale":
-		if value.Kind() == '0' {
-			value = fmt.Appendf(nil, "[%[1]s,%[1]s,%[1]s]", []byte(value))
-		}
-		shape, err = "one number or three", json.Unmarshal(value, &o.Scale)
+		o.When, err = ParseCondition(text)
+	case "at", "rotation", "scale":
+		err = o.Set(field, value)
 	case "model":
-		shape, err = "a path", json.Unmarshal(value, &o.Model)
+		if _, isRef := value.Symbol(); !isRef && !value.IsText() && value.ID() == world.None {
+			return fmt.Errorf(`the "model" of an override is a path, not %s`, value.Brief())
+		}
+		o.Model = value
 	case "variant":
-		shape, err = "a name", json.Unmarshal(value, &o.Variant)
+		var ok bool
+		if o.Variant, ok = valueName(text); !ok {
+			return fmt.Errorf(`the "variant" of an override is a name, not %s`, value.Brief())
+		}
 	default:
 		return unknownField("an override", field, "when", "at", "rotation", "scale", "model", "variant")
 	}
-	if err != nil {
-		return fmt.Errorf("the %q of an override is %s, not %s", field, shape, brief(value))
-	}
-	return nil
-}
-
-// UnmarshalJSON is ParseOverrides.
-func (list *Overrides) UnmarshalJSON(data []byte) (err error) {
-	*list, err = ParseOverrides(data)
 	return err
 }
 
-// JSON returns what ParseOverrides reads. It fails on a number that is not finite.
-func (list Overrides) JSON() (jsontext.Value, error) {
-	return json.Marshal([]Override(list))
+// JSON returns what ParseOverrides reads, or absent for an empty list.
+func (list Overrides) JSON() world.JSON {
+	return world.ListOf(list, func(o Override) world.JSON {
+		var when, variant world.JSON
+		if o.When != nil {
+			when = world.JSON(o.When.JSON())
+		}
+		if o.Variant != "" {
+			variant = world.Text(o.Variant)
+		}
+		return world.JSON("").With("when", when).With("at", o.At).With("rotation", o.Rotation).With("scale", o.Scale).
+			With("model", o.Model).With("variant", variant)
+	}).NonEmpty()
+}
+
+// Models returns each model that the list can leave an entity with, given the one that it has, which may be absent.
+func (list Overrides) Models(base world.JSON) []world.JSON {
+	var models []world.JSON
+	add := func(model world.JSON) {
+		if model != "" && !slices.Contains(models, model) {
+			models = append(models, model)
+		}
+	}
+	if len(list) == 0 || !list[len(list)-1].When.Always() {
+		add(base)
+	}
+	for _, o := range list {
+		add(cmp.Or(o.Model, base))
+	}
+	return models
 }

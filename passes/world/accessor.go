@@ -304,7 +304,8 @@ func (w *World) readSpan(s Span) (Array, error) {
 }
 
 // ReadAccessor returns the content of an accessor, with strides taken out and sparse values put in. It fails with
-// ErrCompressed for meshopt data with no fallback, and for an accessor with no data at all, as those of Draco are.
+// ErrCompressed for meshopt data with no fallback, for an accessor with no data at all, as those of Draco are, and for
+// one of a type that glTF does not define.
 func (w *World) ReadAccessor(accessor ID) (Array, error) {
 	a, err := w.readAccessor(w.Span(accessor))
 	if err != nil {
@@ -314,7 +315,7 @@ func (w *World) ReadAccessor(accessor ID) (Array, error) {
 }
 
 func (w *World) readAccessor(s Span) (Array, error) {
-	if s.View == None && s.Sparse == "" {
+	if s.View == None && s.Sparse == "" || s.ElementSize() == 0 {
 		return Array{}, fmt.Errorf("cannot be read: %w", ErrCompressed)
 	}
 	a, err := w.readSpan(s)

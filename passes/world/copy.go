@@ -68,6 +68,15 @@ func (c *Copier) Place(roots []ID, parent ID) []ID {
 	return copies
 }
 
+// Copy copies an item that no entity need use, and returns the copy.
+func (c *Copier) Copy(kind Kind, id ID) ID {
+	if !c.to.allowed(provide, Anything, Root, 0) {
+		return None
+	}
+	defer c.drain()
+	return c.id(Item{kind, id})
+}
+
 // Copied returns the copy of an item, in the last placement, or None.
 func (c *Copier) Copied(kind Kind, id ID) ID { return c.ids[kind][id] - 1 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // declaredOnly lists the extensions that the file declared without having an object of theirs. They stay declared.
-const declaredOnly = privatePrefix + "declared"
+const declaredOnly = Private + "declared"
 
 // FromDocument returns the world of a glTF document, with the IDs that the document uses. URIs are left as they are, and
 // buffers have no bytes yet.
@@ -265,6 +265,9 @@ func (w *World) AppendDocument(out []byte, buffers JSON) []byte {
 			p.out = appendMember(p.out, kind.String(), buffers.NonEmpty())
 		}
 		if kind == Buffer || !slices.Contains(p.numbers[kind], 0) {
+			if kinds[kind].extension != "" && w.Len(kind) > 0 { // the extension is invalid without its list
+				extensions = extensions.WithPath("", kinds[kind].extension).NonEmpty()
+			}
 			continue
 		}
 		if kinds[kind].extension == "" {
@@ -367,7 +370,7 @@ func (p *printer) fields(holder Kind) []field {
 	for _, name := range n.names {
 		f := field{name: name, column: n.columns[name], indices: holdsIndices(holder, name)}
 		switch pre := prefix(name); {
-		case pre == privatePrefix || f.column.count == 0:
+		case pre == Private || f.column.count == 0:
 			continue
 		case pre == galleyPrefix:
 			f.place = inGalley

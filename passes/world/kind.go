@@ -114,9 +114,10 @@ const (
 	galleyPrefix = "galley."
 	extrasPrefix = "extras." // a key of extras that glTF or Galley has a use for
 	gltfPrefix   = "gltf."   // a member that glTF does not define
-	// Names with this prefix are kept in the world, and never written.
-	privatePrefix = "private."
 )
+
+// Private starts the name of a component or resource that is kept in the world, but is never listed or written.
+const Private = "private."
 
 // core reports whether name is a member that glTF defines for a node, or for the root.
 func core(holder Kind, name string) bool {
@@ -152,7 +153,7 @@ func IsExtra(holder Kind, name string) bool {
 
 func prefix(name string) string {
 	switch p := name[:strings.IndexByte(name, '.')+1]; p {
-	case galleyPrefix, extrasPrefix, gltfPrefix, privatePrefix:
+	case galleyPrefix, extrasPrefix, gltfPrefix, Private:
 		return p
 	}
 	return ""

@@ -154,6 +154,9 @@ func (w *World) verifyView(_ ID, view JSON) error {
 
 func (w *World) verifyAccessor(id ID, _ JSON) error {
 	s := w.Span(id)
+	if s.Type != "" && s.Component > 0 && s.ElementSize() == 0 {
+		return nil // an extension may define more types
+	}
 	if err := w.checkSpan(s); err != nil || s.Sparse == "" {
 		return err
 	}

@@ -92,7 +92,7 @@ func (n *named) set(id ID, name string, value JSON) error {
 func (n *named) of(id ID) iter.Seq2[string, JSON] {
 	return func(yield func(string, JSON) bool) {
 		for _, name := range n.names {
-			if value := n.columns[name].get(id); value != "" && !yield(name, value) {
+			if value := n.columns[name].get(id); value != "" && !strings.HasPrefix(name, Private) && !yield(name, value) {
 				return
 			}
 		}
@@ -224,7 +224,7 @@ func (w *World) Names() []string {
 	var list []string
 	for _, n := range []*named{&w.components, &w.resources} {
 		for _, name := range n.names {
-			if n.columns[name].count > 0 && !strings.HasPrefix(name, privatePrefix) {
+			if n.columns[name].count > 0 && !strings.HasPrefix(name, Private) {
 				list = append(list, name)
 			}
 		}

@@ -1,0 +1,63 @@
+package builtin
+
+import (
+	"hash/fnv"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/galley/galley/passes"
+	"github.com/galley/galley/passes/passtest"
+)
+
+// exact are the steps that keep every triangle where it is.
+var exact = []string{
+	"dedup", "dedup{materials=true}", "weld", "reorder", "flatten", "join", "instance", "uninstance", "dequantize",
+	"partition-grid{size=2}", "strip{components=name}", "resize-textures{max=32}", "embed-textures", "extract-textures", "prune",
+}
+
+// inexact are those that move vertices or change materials.
+var inexact = []string{
+	"quantize", "quantize{normal=16,position=10}", "encode-textures{format=webp}", "encode-textures{format=jpeg}",
+	"encode-textures{format=png}",
+	"strip{extras=*,components=camera,extensions=KHR_lights_punctual;KHR_materials_variants;KHR_materials_ior;KHR_texture_transform;MSFT_lod}",
+}
+
+func bind(t *testing.T, text string) []*passes.Step {
+	t.Helper()
+	steps, err := Registry().Steps(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return steps
+}
+
+func TestEachPassConforms(t *testing.T) {
+	for _, text := range slices.Concat(exact, inexact) {
+		t.Run(text, func(t *testing.T) {
+			suite := passtest.Suite{Steps: bind(t, text)}
+			if slices.Contains(exact, text) {
+				suite.Tolerance = 1e-5
+			}
+			passtest.Conform(t, suite)
+		})
+	}
+}
+
+func TestRandomSequencesConform(t *testing.T) {
+	for name, c := range map[string]struct {
+		texts     []string
+		tolerance float64
+	}{"exact": {exact, 1e-5}, "any": {slices.Concat(exact, inexact), 0}} {
+		t.Run(name, func(t *testing.T) {
+			passtest.Conform(t, passtest.Suite{Tolerance: c.tolerance, StepsFor: func(model string) []*passes.Step {
+				seed := fnv.New64a()
+				seed.Write([]byte(model))
+				texts := slices.Clone(c.texts)
+				rand.New(rand.NewPCG(seed.Sum64(), 1)).Shuffle(len(texts), func(i, j int) { texts[i], texts[j] = texts[j], texts[i] })
+				return bind(t, strings.Join(texts[:7], ","))
+			}})
+		})
+	}
+}

@@ -1,0 +1,157 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/galley/galley/passes/world"
+)
+
+// An inventory is what a world held before it was resolved.
+type inventory struct {
+	used       *world.Set
+	spare      []world.ID            // meshes with state that no entity shows
+	readers    map[world.ID][]reader // of each accessor of vertices
+	compressed map[world.ID]world.ID // the view of each accessor whose view is compressed
+}
+
+// A reader is the indices through which a primitive reads vertices; None reads them all.
+type reader = world.ID
+
+func take(w *world.World) inventory {
+	before := inventory{used: w.Used()}
+	for id, mesh := range w.Items(world.Mesh) {
+		if !before.used.Has(world.Mesh, id) && meshHasState(mesh) {
+			before.spare = append(before.spare, id)
+		}
+	}
+	if len(before.spare) > 0 {
+		before.used = w.Reach(world.Pins{}, func(kind world.Kind, id world.ID) bool {
+			_, spare := slices.BinarySearch(before.spare, id)
+			return world.Standing(kind, id) || kind == world.Mesh && spare
+		})
+		for _, id := range before.spare {
+			before.used[world.Mesh][id] = false // it stays, but what it ceases to use goes
+		}
+	}
+	before.readers = readersOf(w)
+	for id, accessor := range w.Items(world.Accessor) {
+		view := accessor.Get("bufferView").ID()
+		if extension, _ := world.Compressed(w.Item(world.BufferView, view)); extension != "" {
+			put(&before.compressed, id, view)
+		}
+	}
+	return before
+}
+
+func readersOf(w *world.World) map[world.ID][]reader {
+	readers := map[world.ID][]reader{}
+	for _, mesh := range w.Items(world.Mesh) {
+		for _, primitive := range mesh.Get("primitives").Elements() {
+			indices := primitive.Get("indices").ID()
+			for _, attributes := range append(primitive.Get("targets").Slice(), primitive.Get("attributes")) {
+				for _, accessor := range attributes.Members() {
+					if list := readers[accessor.ID()]; !slices.Contains(list, indices) {
+						readers[accessor.ID()] = append(list, indices)
+					}
+				}
+			}
+		}
+	}
+	return readers
+}
+
+// sweep deletes what only the removed content used.
+func (r *resolver) sweep(before inventory) error {
+	w, used := r.w, before.used
+	if b := r.global.find(VariantKey); r.chosen || b != nil && b.value != "" {
+		used[world.Variant] = slices.Repeat([]bool{true}, w.Len(world.Variant)) // a name is a trace, mapped or not
+	}
+	for id, variant := range w.Items(world.Variant) {
+		if r.variants[variant.Get("name").Text()] {
+			used[world.Variant][id] = false
+		}
+	}
+	deleted := w.Sweep(used)
+	for kind, n := range deleted {
+		r.log.Drop(world.Kind(kind).String(), n)
+	}
+	for _, id := range slices.Sorted(maps.Keys(before.compressed)) {
+		if view := before.compressed[id]; !w.Exists(world.Accessor, id) && w.Exists(world.BufferView, view) {
+			return errInseparable(w.Describe(world.BufferView, view))
+		}
+	}
+	if deleted[world.Accessor] > 0 {
+		if err := r.blankVertices(before.readers); err != nil {
+			return err
+		}
+	}
+	if pins := w.Pins(); len(pins.Extensions) > 0 {
+		now := w.Used()
+		for kind := range world.Root {
+			for id := range w.Items(kind) {
+				if used.Has(kind, id) && !now.Has(kind, id) && pins.Has(id) {
+					r.log.Warnf("%s was resolved away, but stays: %s might index it", w.Describe(kind, id), strings.Join(pins.Extensions, " or "))
+				}
+			}
+		}
+	}
+	if b := r.global.find(VariantKey); b != nil && b.value == "" && w.Count(world.Variant) > 0 {
+		r.noteOpen(VariantKey)
+	}
+	return nil
+}
+
+func errInseparable(what string) error {
+	return fmt.Errorf("%s is compressed, and holds both content that stays and content that is resolved away; "+
+		"compress after resolve-state, not before", what)
+}
+
+// blankVertices takes the vertices of primitives that went out of accessors that others still use. Each becomes a copy
+// of a vertex that stays, so no index changes.
+func (r *resolver) blankVertices(before map[world.ID][]reader) error {
+	w, after := r.w, readersOf(r.w)
+	var used *world.Set
+	for _, id := range slices.Sorted(maps.Keys(after)) {
+		if len(after[id]) >= len(before[id]) || slices.Contains(after[id], world.None) {
+			continue
+		}
+		array, err := w.ReadAccessor(id)
+		read := make([]bool, array.Count)
+		for i := 0; i < len(after[id]) && err == nil; i++ {
+			var indices world.Array
+			indices, err = w.ReadAccessor(after[id][i])
+			for _, v := range indices.Uints() {
+				if int(v) < len(read) {
+					read[v] = true
+				}
+			}
+		}
+		if errors.Is(err, world.ErrCompressed) {
+			return errInseparable(w.Describe(world.Accessor, id))
+		} else if err != nil {
+			return err
+		}
+		kept, size := slices.Index(read, true), array.ElementSize()
+		if kept < 0 || !slices.Contains(read, false) {
+			continue
+		}
+		if used == nil {
+			used = w.Used()
+		}
+		array.Data = slices.Clone(array.Data)
+		for v := range read {
+			if !read[v] {
+				copy(array.Data[v*size:(v+1)*size], array.Data[kept*size:])
+			}
+		}
+		w.SetAccessor(id, array, world.Vertices)
+	}
+	if used != nil {
+		w.Sweep(used)
+	}
+	return nil
+}
