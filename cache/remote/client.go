@@ -35,6 +35,7 @@ type Client struct {
 	jobs     chan struct{}
 
 	warned sync.Map // of topics
+	filed  sync.Map // of cache.Key: the digest of the data that the cache has or is getting
 	lost   sync.Map // of digest.Digest: blobs that the cache could not deliver
 }
 
@@ -102,9 +103,8 @@ func (c *Client) Offers(d digest.Digest) bool {
 	if !c.Caches() {
 		return false
 	}
-	_, lost := c.lost.Load(d)
 	_, known := c.recall(d)
-	return known && !lost
+	return known && !c.isLost(d)
 }
 
 // Close waits for the uploads, and disconnects.

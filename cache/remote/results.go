@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"time"
 
@@ -76,11 +77,19 @@ func (c *Client) Lookup(key cache.Key) (cache.Result, bool) {
 		return cache.Result{}, c.noteMiss(err)
 	}
 	for i, d := range result.Blobs {
-		if _, lost := c.lost.Load(d); lost && !c.store.Has(d) || c.remember(d, addresses[i]) != nil {
+		if c.isLost(d) && !c.store.Has(d) || c.remember(d, addresses[i]) != nil {
 			return cache.Result{}, false
 		}
 	}
+	if c.upload {
+		c.filed.Store(key, digest.Of(result.Data))
+	}
 	return result, true
+}
+
+func (c *Client) isLost(d digest.Digest) bool {
+	_, lost := c.lost.Load(d)
+	return lost
 }
 
 // noteMiss warns of damage, and returns false.
@@ -123,7 +132,12 @@ func (c *Client) Fetch(blobs ...digest.Digest) error {
 // Upload sends a result and its blobs to the cache in the background, if the settings allow it. The result must not
 // change afterwards.
 func (c *Client) Upload(key cache.Key, result cache.Result) {
-	if c.Caches() && c.upload {
+	if !c.Caches() || !c.upload {
+		return
+	}
+	// A result with a lost blob has been made again, and is sent again.
+	sum := digest.Of(result.Data)
+	if before, _ := c.filed.Swap(key, sum); before != sum || slices.ContainsFunc(result.Blobs, c.isLost) {
 		c.uploads.add(func() { _ = c.send(key, result) }) // the line has warned, or the store has lost a blob
 	}
 }
@@ -143,7 +157,7 @@ func (c *Client) send(key cache.Key, result cache.Result) error {
 		if err != nil {
 			return err
 		}
-		if _, lost := c.lost.Load(d); lost {
+		if c.isLost(d) {
 			c.writes.damaged.Store(b.address, true)
 		}
 		b.write(&body)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"net"
+	"sync/atomic"
 	"time"
 )
 
@@ -11,6 +12,9 @@ import (
 type Faults struct {
 	Delay   time.Duration // each way
 	Corrupt []byte        // where the server sends this, a bit is flipped
+	// Spent, unless nil, is called for each piece that the server sends past Budget bytes in all. The piece is dropped.
+	Budget int64
+	Spent  func()
 }
 
 // Proxy starts a TCP proxy on loopback in front of the server.
@@ -19,6 +23,7 @@ func (s *Server) Proxy(faults Faults) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	var total atomic.Int64
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
 		for {
@@ -32,15 +37,15 @@ func (s *Server) Proxy(faults Faults) (*Server, error) {
 				continue
 			}
 			context.AfterFunc(ctx, func() { client.Close(); server.Close() })
-			go relay(ctx, server, client, Faults{Delay: faults.Delay})
-			go relay(ctx, client, server, faults)
+			go relay(ctx, server, client, Faults{Delay: faults.Delay}, nil)
+			go relay(ctx, client, server, faults, &total)
 		}
 	}()
 	return &Server{Scheme: s.Scheme, Address: listener.Addr().String(), Kill: func() { listener.Close(); cancel() }}, nil
 }
 
 // relay delays each piece from when it arrived, so that it adds latency and takes no bandwidth.
-func relay(ctx context.Context, to, from net.Conn, faults Faults) {
+func relay(ctx context.Context, to, from net.Conn, faults Faults, total *atomic.Int64) {
 	type piece struct {
 		data []byte
 		due  time.Time
@@ -53,6 +58,10 @@ func relay(ctx context.Context, to, from net.Conn, faults Faults) {
 			n, err := from.Read(buffer)
 			if err != nil {
 				return
+			}
+			if faults.Spent != nil && total.Add(int64(n)) > faults.Budget {
+				faults.Spent()
+				continue
 			}
 			data := bytes.Clone(buffer[:n])
 			if at := bytes.Index(data, faults.Corrupt); at >= 0 && len(faults.Corrupt) > 0 {
