@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/galley/galley/cache/remote"
 	"github.com/galley/galley/internal/names"
 	"github.com/galley/galley/passes"
 	"github.com/galley/galley/passes/builtin"
@@ -22,6 +23,7 @@ import (
 type flags struct {
 	dir, out, cacheDir, trace  string
 	config                     decl.Config
+	remote                     remote.Settings
 	jobs                       int
 	noCache, keepGoing, strict bool
 	json, quiet, verbose       bool
@@ -42,6 +44,7 @@ func (a *app) declare(root *cobra.Command) {
 	set.StringVar(&a.trace, "trace", "", "write the steps of a cook to this `file`, as a Chrome trace")
 	set.BoolVarP(&a.quiet, "quiet", "q", false, "print only results, warnings and errors")
 	set.BoolVarP(&a.verbose, "verbose", "v", false, "also print each pass's report")
+	a.declareRemote(set)
 	a.completeFlags(root)
 }
 
@@ -127,7 +130,7 @@ func (a *app) withEngine(use func(*rules.Engine) error) error {
 
 // request returns what the flags ask for, for the targets that the user typed.
 func (a *app) request(targets []string) (rules.Request, error) {
-	request := rules.Request{Config: a.config, Out: a.out, Jobs: a.jobs, KeepGoing: a.keepGoing, Strict: a.strict}
+	request := rules.Request{Config: a.config, Out: a.out, Jobs: a.jobs, KeepGoing: a.keepGoing, Strict: a.strict, Remote: a.remote}
 	for _, typed := range targets {
 		name, err := a.name(typed)
 		if err != nil {

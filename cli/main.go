@@ -79,7 +79,7 @@ func (a *app) command() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups(), a.settle())
+			err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups(), a.settle(), a.settleRemote(command.Root().PersistentFlags()))
 			a.started = err == nil
 			return err
 		},
@@ -94,6 +94,8 @@ func (a *app) command() *cobra.Command {
 		a.checkCommand(),
 		a.runCommand(),
 		a.passesCommand(),
+		a.cacheCommand(),
+		a.farmCommand(),
 	)
 	return root
 }

@@ -34,7 +34,8 @@ type chain struct {
 	file    file
 	isWorld bool
 	root    digest.Digest
-	world   *world.World // nil, or the world that root names
+	needs   []digest.Digest // the blobs of that world
+	world   *world.World    // nil, or the world that root names
 
 	edges []cookrule.Edge // besides those that can be read off what is in hand
 	sheet []scan.Ref      // in the source, if that is an atlas's JSON
@@ -146,7 +147,7 @@ func (c *chain) advance(st step) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.isWorld, c.root = true, made.world; c.root != held {
+	if c.isWorld, c.root, c.needs = true, made.world, made.needs; c.root != held {
 		c.world = nil
 	}
 	return made, nil
@@ -155,6 +156,7 @@ func (c *chain) advance(st step) (*result, error) {
 // load puts the world in c.world.
 func (c *chain) load() (err error) {
 	if c.world == nil {
+		c.download(c.needs...)
 		c.world, err = world.Load(c.root, worldStore{c.session})
 	}
 	return err
@@ -308,13 +310,19 @@ func (c *chain) applyToWorld(pass *passes.Step, r recipe, studio bool) error {
 		if err := c.load(); err != nil {
 			return err
 		}
+		if far := c.passOnFarm(pass); far != nil {
+			made.warnings, made.report = far.warnings, far.report
+			var err error
+			c.world, err = world.Load(far.world, worldStore{c.session})
+			return err
+		}
 		report, err := pass.RunWorld(c.passContext(), c.world, host, c.settings())
 		if err != nil {
 			return err
 		}
 		return made.setReport(report)
 	})
-	st.heavy = pass.Pass.Heavy
+	st.heavy = c.worthSharing(pass)
 	made, err := c.advance(st)
 	if err != nil || !studio {
 		return err
@@ -328,6 +336,10 @@ func (c *chain) applyToFile(pass *passes.Step, r recipe) error {
 	}
 	r.addDigest(c.path, c.file.digest)
 	st := c.hosted(pass.Pass.Name, r, func(host *passHost, made *result) error {
+		if far := c.passOnFarm(pass); far != nil {
+			*made = *far
+			return nil
+		}
 		data, err := c.bytesOf(c.file)
 		if err != nil {
 			return err
@@ -338,7 +350,7 @@ func (c *chain) applyToFile(pass *passes.Step, r recipe) error {
 		}
 		return cmp.Or(made.setReport(report), c.addFile(made, "file", data))
 	})
-	st.heavy = pass.Pass.Heavy
+	st.heavy = c.worthSharing(pass)
 	made, err := c.do(st)
 	if err != nil {
 		return err

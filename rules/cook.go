@@ -40,6 +40,7 @@ func (e *Engine) Cook(ctx context.Context, request Request) (*Outcome, error) {
 	})
 	slices.SortStableFunc(counts.ran, compareRan)
 	outcome.Ran, outcome.Duration = counts.ran, time.Since(counts.began)
+	outcome.Warnings = slices.Concat(outcome.Warnings, counts.notices)
 	outcome.Cached = max(outcome.Cached-len(counts.ran), int(counts.hits.Load()))
 	return outcome, err
 }

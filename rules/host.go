@@ -198,7 +198,7 @@ func (h *passHost) Run(name string, args []string, inputs map[string][]byte, out
 	}
 	st.run = func(*result) (*result, error) {
 		made := &result{}
-		_, err := h.task.runProgram(spec, []tool{program}, made)
+		_, err := h.task.runProgram(spec, []tool{program}, nil, made)
 		return made, err
 	}
 	made, err := (&stepper{task: h.task, asset: "a pass"}).do(st)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/galley/galley/cache/remote"
 	"github.com/galley/galley/graph"
 	"github.com/galley/galley/internal/names"
 	"github.com/galley/galley/internal/process"
@@ -28,7 +29,8 @@ type invocation struct {
 	inputs  []output
 	tools   []tool
 	embeds  []string
-	mayRead []source // with a depfile: what it may read, and is keyed on only if it says so
+	version *versionCheck // nil without a version_cmd
+	mayRead []source      // with a depfile: what it may read, and is keyed on only if it says so
 }
 
 // projectProgram returns the name of the project's file or target that an argument vector starts, or "".
@@ -61,11 +63,11 @@ func (t task) invoke(self, folder string, program decl.Program, ins []output, ou
 		return nil, err
 	}
 	if program.VersionArgv != nil {
-		version, err := t.version(folder, program)
-		if err != nil {
+		var err error
+		if v.version, err = t.version(folder, program); err != nil {
 			return nil, err
 		}
-		v.recipe.add("what version_cmd prints", string(version))
+		v.recipe.add("what version_cmd prints", string(v.version.output))
 	}
 	v.recipe.addList("the command line", slices.Concat([]string{folder, v.spec.Shell, v.spec.Depfile}, v.spec.Argv))
 	v.recipe.addList("the list of outs", outs)
@@ -234,7 +236,7 @@ func (v *invocation) run(cached *result) (*result, error) {
 	}
 
 	made := &result{}
-	outcome, err := t.runProgram(spec, v.tools, made)
+	outcome, err := t.runProgram(spec, v.tools, v.version, made)
 	if err != nil {
 		return nil, err
 	}
@@ -248,7 +250,7 @@ func (v *invocation) run(cached *result) (*result, error) {
 }
 
 // runProgram runs a program, stores the files that it makes, and lists them in made.
-func (t task) runProgram(spec process.Spec, tools []tool, made *result) (process.Outcome, error) {
+func (t task) runProgram(spec process.Spec, tools []tool, version *versionCheck, made *result) (process.Outcome, error) {
 	vouch := func() (err error) {
 		for _, program := range tools {
 			err = errors.Join(err, t.vouch(program))
@@ -259,6 +261,10 @@ func (t task) runProgram(spec process.Spec, tools []tool, made *result) (process
 		return process.Outcome{}, err
 	}
 	t.storeUsed.Store(true)
+	if outcome, err := t.runOnFarm(spec, version, made); !errors.Is(err, remote.ErrLocal) {
+		return outcome, err
+	}
+	t.downloadInputs(&spec)
 	outcome, err := t.runner.Run(t.ctx, spec, func(out process.Output) error {
 		d, size, err := t.store.PutFile(out.File)
 		if err == nil && t.wary && !t.store.Sound(d) {
@@ -276,7 +282,7 @@ type versionQuery struct {
 	Program decl.Program
 }
 
-func (t task) version(folder string, program decl.Program) ([]byte, error) {
+func (t task) version(folder string, program decl.Program) (*versionCheck, error) {
 	query := versionQuery{folder, decl.Program{Argv: program.VersionArgv, Tools: program.Tools, Env: program.Env,
 		PassEnv: program.PassEnv, Timeout: program.Timeout, Install: program.Install}}
 	if argv := program.VersionArgv; len(argv) == 3 && argv[0] == "sh" && argv[1] == "-c" {
@@ -289,7 +295,8 @@ func (t task) version(folder string, program decl.Program) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.Get(graph.Key{Kind: versionKind, Name: string(name)})
+	output, err := t.Get(graph.Key{Kind: versionKind, Name: string(name)})
+	return &versionCheck{query, output}, err
 }
 
 // computeVersion runs a version_cmd in every cook: it exists for what no file's content shows.

@@ -31,7 +31,7 @@ func (s *session) publish(outcome *Outcome, whole bool) error {
 	err := s.run(func(t task) (err error) {
 		if whole && same {
 			folder.Check(s.suspectOutputs(outcome.Out, known))
-			if outcome.Changes, err = folder.Update(t.changedFiles(changed), t.content, mark); !errors.Is(err, publish.ErrStale) {
+			if outcome.Changes, err = folder.Update(t.downloadFiles(t.changedFiles(changed)), t.content, mark); !errors.Is(err, publish.ErrStale) {
 				return err
 			}
 		}
@@ -132,7 +132,7 @@ func (t task) release(solved *solution) (*manifest.Manifest, error) {
 	}
 	manifest.Sort(files)
 	files = slices.CompactFunc(files, func(a, b manifest.File) bool { return a.Path == b.Path })
-	return &manifest.Manifest{Level: t.config.Level, Profile: t.config.Profile, Files: files}, nil
+	return &manifest.Manifest{Level: t.config.Level, Profile: t.config.Profile, Files: t.downloadFiles(files)}, nil
 }
 
 // content writes a file of the release. A copied file comes from its source, and never enters the store.

@@ -90,7 +90,7 @@ func (r *result) encode() cache.Result {
 // decodeResult returns nil for what no step here could have recorded, since it may come from another machine.
 func decodeResult(key cache.Key, stored cache.Result) *result {
 	w := wire.NewReader(stored.Data)
-	r := &result{key: key}
+	r := &result{key: key, needs: stored.Blobs}
 	if fields := w.Bytes(); len(fields) > 0 {
 		r.recipe.fields = fields
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/galley/galley/cache"
+	"github.com/galley/galley/cache/remote"
 	"github.com/galley/galley/graph"
 	"github.com/galley/galley/internal/process"
 	"github.com/galley/galley/internal/stamp"
@@ -42,6 +43,8 @@ type Request struct {
 	// Changed, unless nil, promises that nothing under the root but these paths has changed since the engine's last
 	// request: files, as they are spelled on disk, and FolderPath of each folder that gained or lost an entry.
 	Changed []string `json:"-"`
+	// Remote names a shared cache and a build farm, if any.
+	Remote remote.Settings
 	// Observer may be nil.
 	Observer Observer `json:"-"`
 }
@@ -67,7 +70,9 @@ type tally struct {
 	began       time.Time
 	lock        sync.Mutex
 	ran         []Ran
-	mismatches  []error // of Verify
+	mismatches  []error        // of Verify
+	remote      *remote.Client // nil without a server
+	notices     []string       // its warnings, which are about no asset and fail no strict request
 	hits        atomic.Int64
 	storeUsed   atomic.Bool
 	done, total atomic.Int64
@@ -119,6 +124,10 @@ func (e *Engine) serve(ctx context.Context, request Request, counts *tally, answ
 		e.graph, e.folders, request.Changed = e.openGraph(!request.Verify), map[string]*publish.Folder{}, nil
 	}
 
+	disconnect, err := e.connect(ctx, request, counts)
+	if err != nil {
+		return err
+	}
 	wary := false
 	for attempt := 1; ; attempt++ {
 		s := &session{Engine: e, tally: counts, ctx: ctx, request: request, wary: wary}
@@ -134,6 +143,8 @@ func (e *Engine) serve(ctx context.Context, request Request, counts *tally, answ
 		}
 		wary, request.Changed = wary || lost, nil
 	}
+
+	disconnect()
 
 	// Blobs go first, since the snapshot names them. Neither is needed for the outputs to be right.
 	if counts.storeUsed.Load() && !e.private {

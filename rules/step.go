@@ -87,10 +87,14 @@ type stepper struct {
 	asset    string
 	trail    trail
 	warnings []string
+	// pastHeavy is set by a heavy step. Those after it are shared too, which spares fetching what lies between them.
+	pastHeavy bool
 }
 
 // do returns a step's result, from the store if it is there.
 func (s *stepper) do(st step) (found *result, err error) {
+	st.heavy = st.heavy || s.pastHeavy
+	s.pastHeavy = st.heavy
 	if s.private && !st.quiet {
 		found, err = s.execute(st, nil)
 	} else {
@@ -233,26 +237,50 @@ func (s *stepper) noteRan(st step, made *result) {
 }
 
 // lookUp returns what is stored under a key, or nil.
-func (t task) lookUp(key cache.Key, _ bool) *result {
+func (t task) lookUp(key cache.Key, shared bool) *result {
 	t.storeUsed.Store(true)
 	stored, ok := t.store.Lookup(key)
-	if !ok || t.wary && slices.ContainsFunc(stored.Blobs, func(d digest.Digest) bool { return !t.store.Sound(d) }) {
+	if ok = ok && t.usable(stored); ok && shared {
+		t.remote.Upload(key, stored)
+	} else if shared {
+		stored, ok = t.lookUpShared(key)
+	}
+	if !ok {
 		return nil
 	}
 	return decodeResult(key, stored)
 }
 
-func (t task) record(key cache.Key, made *result, _ bool) error {
-	return t.store.Record(key, made.encode())
+// usable reports whether a stored result counts as a hit.
+func (t task) usable(stored cache.Result) bool {
+	if !t.wary {
+		return true
+	}
+	t.download(stored.Blobs...)
+	return !slices.ContainsFunc(stored.Blobs, func(d digest.Digest) bool { return !t.store.Sound(d) })
+}
+
+func (t task) record(key cache.Key, made *result, shared bool) error {
+	stored := made.encode()
+	if shared {
+		t.remote.Upload(key, stored)
+	}
+	return t.store.Record(key, stored)
 }
 
 func (s *session) blob(d digest.Digest) ([]byte, error) {
 	s.storeUsed.Store(true)
+	if err := s.need(d); err != nil {
+		return nil, err
+	}
 	return s.store.Get(d)
 }
 
 func (s *session) copyBlob(w io.Writer, d digest.Digest) error {
 	s.storeUsed.Store(true)
+	if err := s.need(d); err != nil {
+		return err
+	}
 	return s.store.WriteTo(d, w)
 }
 
