@@ -169,10 +169,13 @@ func (l *layout) place(view world.JSON, v viewUses) world.JSON {
 		length = end - cut
 	}
 	l.size = start + length
-	if start != from {
-		view = view.With("byteOffset", world.Int(start))
+	placed := `{"buffer":0,"byteOffset":` + world.Int(start) + `,"byteLength":` + world.Int(length)
+	for name, value := range view.Members() {
+		if name != "buffer" && name != "byteOffset" && name != "byteLength" {
+			placed += "," + world.Text(name) + ":" + value
+		}
 	}
-	return view.With("buffer", "0").With("byteLength", world.Int(length))
+	return placed + "}"
 }
 
 // keepBuffers is the layout for a world in which an unknown extension addresses the buffers: each keeps its number and

@@ -19,11 +19,8 @@ type draft struct {
 }
 
 func (f *File) draft() *draft {
-	tree, err := f.tree()
-	if err != nil {
-		return &draft{err: err}
-	}
-	return &draft{tree: tree.Clone()}
+	tree, err := parseTree(bytes.ReplaceAll(f.text, []byte("\r\n"), []byte("\n")))
+	return &draft{tree, err}
 }
 
 func (d *draft) find(path ...string) *hujson.Value {
@@ -82,20 +79,13 @@ func (d *draft) set(value world.JSON, path ...string) {
 		last := object.Members[n-1]
 		member.Name.BeforeExtra = hujson.Extra(" ")
 		if i := bytes.LastIndexByte(last.Name.BeforeExtra, '\n'); i >= 0 {
-			member.Name.BeforeExtra = slices.Concat(lineEnd(last.Name.BeforeExtra), last.Name.BeforeExtra[i+1:])
+			member.Name.BeforeExtra = slices.Clone(last.Name.BeforeExtra[i:])
 		}
 		if last.Value.AfterExtra != nil { // a trailing comma
 			member.Value.AfterExtra = hujson.Extra{}
 		}
 	}
 	object.Members = append(object.Members, member)
-}
-
-func lineEnd(text []byte) []byte {
-	if bytes.Contains(text, []byte("\r\n")) {
-		return []byte("\r\n")
-	}
-	return []byte("\n")
 }
 
 // spaced returns a value on one line, as people write it.
@@ -183,13 +173,17 @@ func inside(v *hujson.Value) []*hujson.Value {
 	return list
 }
 
-// bytes returns the edited file, with the byte order mark that the original had.
+// bytes returns the edited file, with the line ends and the byte order mark of the original.
 func (d *draft) bytes(original []byte) ([]byte, error) {
 	if d.err != nil {
 		return nil, d.err
 	}
-	if bytes.HasPrefix(original, []byte(byteOrderMark)) {
-		return append([]byte(byteOrderMark), d.tree.Pack()...), nil
+	text := d.tree.Pack()
+	if bytes.Contains(original, []byte("\r\n")) {
+		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
 	}
-	return d.tree.Pack(), nil
+	if bytes.HasPrefix(original, []byte(byteOrderMark)) {
+		text = append([]byte(byteOrderMark), text...)
+	}
+	return text, nil
 }

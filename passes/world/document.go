@@ -187,6 +187,15 @@ func (w *World) usedExtensions(pins Pins) []string {
 			used = append(used, kinds[kind].extension)
 		}
 	}
+	// An image needs its format's extension even when no texture shows it.
+	for _, image := range w.Items(Image) {
+		mime := image.Get("mimeType").Text()
+		for _, format := range imageFormats {
+			if format.MIME == mime && format.Extension != "" && !slices.Contains(used, format.Extension) {
+				used = append(used, format.Extension)
+			}
+		}
+	}
 	return used
 }
 
