@@ -147,6 +147,17 @@ func (p *partitioner) movable(units []world.ID) []world.ID {
 		}
 	}
 	stays, opaque := map[world.ID]bool{}, map[world.Item]bool{}
+	worn := map[world.ID]bool{}
+	for _, skin := range p.Column("skin") {
+		worn[skin.ID()] = true
+	}
+	for skin := range p.Items(world.Skin) {
+		p.RefsOf(world.Skin, skin, func(r world.Ref) {
+			if !worn[skin] && r.To.Kind == world.Node { // no entity takes the skin along
+				stays[unitOf[r.To.ID]] = true
+			}
+		})
+	}
 	for _, n := range p.order {
 		unit := unitOf[n.id]
 		light := p.Item(world.Light, p.Get(n.id, "extensions").Get("KHR_lights_punctual", "light").ID())
@@ -240,7 +251,7 @@ func (p *partitioner) worldOf(c *cell) *world.World {
 // remove takes what went to the cells out of the world.
 func (p *partitioner) remove(cells map[[2]int]*cell) {
 	p.begin()
-	had := p.occupancy()
+	had, levels := p.occupancy(), p.levelsOfDetail()
 	for _, c := range cells {
 		for _, unit := range c.units {
 			p.Despawn(unit)
@@ -252,16 +263,29 @@ func (p *partitioner) remove(cells map[[2]int]*cell) {
 			p.Despawn(n.id) // a group that was split, and lives on in the cells
 		}
 	}
-	p.keepChannels(func(target world.Item) bool { return target.Kind != world.Node || p.Exists(world.Node, target.ID) })
-}
-
-// keepChannels drops the other channels of each animation, and an animation that is left with none.
-func (e *editor) keepChannels(keep func(target world.Item) bool) {
-	for id, animation := range e.Items(world.Animation) {
-		if animation = world.KeepChannels(animation, keep); animation == "" {
-			e.Delete(world.Animation, id)
-		} else {
-			e.SetItem(world.Animation, id, animation)
+	named := p.levelsOfDetail()
+	for id := range levels {
+		if !named[id] && p.Parent(id) == world.None && p.ScenesOf(id) == nil && !p.pins.Has(id) {
+			p.Despawn(id)
 		}
 	}
+	remains := func(target world.Item) bool { return target.Kind != world.Node || p.Exists(world.Node, target.ID) }
+	for id, animation := range p.Items(world.Animation) {
+		if animation = world.KeepChannels(animation, remains); animation == "" {
+			p.Delete(world.Animation, id)
+		} else {
+			p.SetItem(world.Animation, id, animation)
+		}
+	}
+}
+
+// levelsOfDetail returns the entities that stand in for others.
+func (p *partitioner) levelsOfDetail() map[world.ID]bool {
+	set := map[world.ID]bool{}
+	for _, extensions := range p.Column("extensions") {
+		for _, id := range extensions.Get("MSFT_lod", "ids").Elements() {
+			set[id.ID()] = true
+		}
+	}
+	return set
 }

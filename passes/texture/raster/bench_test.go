@@ -1,6 +1,8 @@
 package raster
 
 import (
+	"fmt"
+	"image/color"
 	"os"
 	"path/filepath"
 	"testing"
@@ -34,4 +36,31 @@ func BenchmarkHalveFivePNGs(b *testing.B) {
 		}
 	}
 	b.ReportMetric(float64(size), "bytes")
+}
+
+// BenchmarkSize shows whether cost grows in proportion: the rates should be alike.
+func BenchmarkSize(b *testing.B) {
+	role := Role{Color, AlphaUnused}
+	for _, side := range []int{2048, 8192} {
+		tile := must(painted(256, 256, waves).NRGBA())
+		data := must(painted(side, side, func(x, y int) color.NRGBA { return tile.NRGBAAt(x%256, (x/256+y)%256) }).EncodePNG())
+		for _, job := range []struct {
+			name string
+			do   func(*Image) ([]byte, error)
+		}{
+			{"halve", func(im *Image) ([]byte, error) { return im.Shrink(side/2, side/2, role).EncodePNG() }},
+			{"png", (*Image).EncodePNG},
+			{"jpeg", func(im *Image) ([]byte, error) { return im.EncodeJPEG(90, role) }},
+			{"webp", func(im *Image) ([]byte, error) { return im.EncodeWebP(90, role) }},
+			{"lossless-webp", func(im *Image) ([]byte, error) { return im.EncodeWebP(Lossless, role) }},
+		} {
+			b.Run(fmt.Sprint(job.name, "/", side), func(b *testing.B) {
+				b.SetBytes(int64(4 * side * side))
+				b.ReportAllocs()
+				for b.Loop() {
+					must(job.do(must(Open(data))))
+				}
+			})
+		}
+	}
 }

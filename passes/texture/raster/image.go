@@ -21,7 +21,7 @@ import (
 )
 
 // Version changes whenever this package would make other bytes from the same input.
-const Version = "1"
+const Version = "2"
 
 // Limits on an image, far above real use.
 const (

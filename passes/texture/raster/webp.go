@@ -1,15 +1,13 @@
 package raster
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"image"
 
-	"github.com/HugoSmits86/nativewebp"
-
 	"github.com/galley/galley/internal/diag"
 	"github.com/galley/galley/passes/texture/vp8"
+	"github.com/galley/galley/passes/texture/vp8l"
 )
 
 // Lossless is the quality at which WebP keeps every 8-bit sample.
@@ -28,7 +26,7 @@ func (im *Image) EncodeWebP(quality int, role Role) ([]byte, error) {
 		return nil, err
 	}
 	if quality == Lossless {
-		return losslessWebP(pixels)
+		return appendRIFF(nil, "RIFF", appendRIFF([]byte("WEBP"), "VP8L", vp8l.Encode(pixels))), nil
 	}
 	frame, err := vp8.Encode(pixels, quality)
 	if err != nil {
@@ -36,35 +34,21 @@ func (im *Image) EncodeWebP(quality int, role Role) ([]byte, error) {
 	}
 	body := []byte("WEBP")
 	if role.Alpha != AlphaUnused && !pixels.Opaque() {
-		alpha, err := alphaChunk(pixels)
-		if err != nil {
-			return nil, err
-		}
 		const hasAlpha = 1 << 4
 		w, h := im.Width-1, im.Height-1
 		body = appendRIFF(body, "VP8X", []byte{hasAlpha, 0, 0, 0, byte(w), byte(w >> 8), 0, byte(h), byte(h >> 8), 0})
-		body = appendRIFF(body, "ALPH", alpha)
+		body = appendRIFF(body, "ALPH", alphaChunk(pixels))
 	}
 	return appendRIFF(nil, "RIFF", appendRIFF(body, "VP8 ", frame)), nil
 }
 
-func losslessWebP(pixels *image.NRGBA) ([]byte, error) {
-	var out bytes.Buffer
-	err := nativewebp.Encode(&out, pixels, nil)
-	return out.Bytes(), err
-}
-
-// alphaChunk uses up pixels. The chunk is a lossless image without its headers, whose green is the alpha.
-func alphaChunk(pixels *image.NRGBA) ([]byte, error) {
+// alphaChunk uses up pixels. The chunk is a lossless image without its header, whose green is the alpha.
+func alphaChunk(pixels *image.NRGBA) []byte {
 	for p := pixels.Pix; len(p) >= 4; p = p[4:] {
 		p[0], p[1], p[2], p[3] = p[3], p[3], p[3], 255
 	}
-	file, err := losslessWebP(pixels)
-	if err != nil {
-		return nil, err
-	}
-	const compressed, headers = 1, 12 + 8 + 5 // of the file, the chunk and the image
-	return append([]byte{compressed}, file[headers:]...), nil
+	const compressed = 1
+	return append([]byte{compressed}, vp8l.Encode(pixels)[vp8l.HeaderSize:]...)
 }
 
 func appendRIFF(out []byte, name string, body []byte) []byte {
