@@ -19,7 +19,7 @@ func Pass() *passes.Pass {
 		Options: []passes.Option{
 			{Name: "empty", Type: passes.Bool, Doc: "Also remove entities that hold only a name and a transform, and that nothing refers to."},
 		},
-		Contract: passes.Contract{Removes: world.Lists(), Despawns: true},
+		Contract: passes.Contract{Modifies: world.Lists(), Despawns: true},
 		World:    run,
 	}
 }

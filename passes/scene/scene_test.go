@@ -91,6 +91,7 @@ func TestPlacing(t *testing.T) {
 		{"", []string{`"model": "shoe.gltf", "state": {"variant": 1}`, dresses, `"model": "shoe.gltf"`}, "e0(shoe:fur) e1(shoe:gold) e2(shoe:plain)"},
 		{"resolve-state{assign=time:night;variant:rich}", []string{dresses, `"model": "shoe.gltf"`}, "e0(shoe:fur) e1(shoe:gold)"},
 		{"", []string{`"prefab": "team.prefab", "state": {"team": "red"}`, `"prefab": "team.prefab"`}, "e0(red(cloth)) e1(blue)"},
+		{"", []string{`"prefab": "team.prefab", "state": {"team": "blue"}`}, "e0(blue)"},
 		{"", []string{`"model": "flag.gltf", "when": {"time": "night"}`, `"model": "flag.gltf"`}, "e1(cloth)"},
 		{"", []string{`"model": "shoe.gltf", "state": {"variant": "rcih"}`}, "place-models: entity \"e0\": its model shoe.gltf has no variant \"rcih\"\n  help: did you mean \"rich\"?"},
 		{"", []string{`"model": "door.gltf", "state": {"dor": "open"}`},

@@ -43,6 +43,12 @@ func Resolve(w *world.World, request Request, cook Cook, log *passes.Log) error 
 			return err
 		}
 	}
+	if r.waiting && !Waiting(w) { // every model has gone, and what was kept for them can go too
+		request.Quiet = true
+		if err := Resolve(w, request, cook, log); err != nil {
+			return err
+		}
+	}
 	if r.Quiet {
 		return nil
 	}
@@ -174,7 +180,7 @@ func (r *resolver) bindGlobal(axis Axis) error {
 // storeGlobals leaves the axes that stay open, and their saved state.
 func (r *resolver) storeGlobals() {
 	var axes, state, remembered world.JSON
-	if r.waiting && Waiting(r.w) {
+	if r.waiting {
 		resolved := Axes{}
 		for _, b := range r.global.bindings {
 			if b.Default = b.value; b.value != "" && b.Check() == nil {

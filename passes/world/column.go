@@ -54,7 +54,7 @@ func (c *column) set(id ID, value JSON) {
 	} else if value == "" {
 		c.count--
 	}
-	c.saved, c.verified = chunk{}, false
+	c.saved, c.verified = chunk{}, c.verified && value == ""
 }
 
 func (c *column) all() iter.Seq2[ID, JSON] {

@@ -10,6 +10,9 @@ func (w *World) checked(value JSON, name string, kind Kind, id ID) (JSON, bool) 
 	if value == "" {
 		return "", true
 	}
+	if value.nextSpace(0) == len(value) && check(value.view()) == nil {
+		return value, true
+	}
 	parsed, err := Parse(value.view())
 	if err != nil {
 		w.fail(fmt.Errorf("%q of %s cannot be %s: it is not valid JSON", name, w.Describe(kind, id), value.Brief()))
@@ -135,10 +138,7 @@ func (w *World) Delete(kind Kind, id ID) {
 
 func (w *World) drop(kind Kind, id ID, name string) {
 	if name != "" {
-		if w.lastNames == nil {
-			w.lastNames = map[Item]string{}
-		}
-		w.lastNames[Item{kind, id}] = name
+		w.lastNames = append(w.lastNames, lastName{Item{kind, id}, name})
 	}
 	t := &w.tables[kind]
 	t.rows.set(id, "")
@@ -151,7 +151,7 @@ func (w *World) drop(kind Kind, id ID, name string) {
 }
 
 // RequireExtension records that the world cannot be shown without an extension. No contract is needed. An extension
-// that is merely used needs no call: Document lists those that it finds, and drops those that have gone.
+// that is merely used needs no call: Extensions lists those that it finds, and drops those that have gone.
 func (w *World) RequireExtension(extension string) {
 	w.listExtension("extensionsUsed", extension)
 	w.listExtension("extensionsRequired", extension)

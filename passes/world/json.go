@@ -17,11 +17,40 @@ type JSON string
 
 // Parse checks data and returns it as a JSON. It does not keep data.
 func Parse(data []byte) (JSON, error) {
-	out, err := jsontext.AppendFormat(make([]byte, 0, len(data)), data, jsontext.PreserveRawStrings(true), jsontext.AllowInvalidUTF8(true))
-	if err != nil {
+	if err := check(data); err != nil {
 		return "", err
 	}
+	text := freeze(data)
+	out := make([]byte, 0, len(data))
+	for i := 0; i < len(text); {
+		end := text.nextSpace(i)
+		out = append(out, text[i:end]...)
+		for i = end; i < len(text) && text[i] <= ' '; {
+			i++
+		}
+	}
 	return freeze(out), nil
+}
+
+func check(data []byte) error {
+	lenient := jsontext.AllowInvalidUTF8(true)
+	if jsontext.Value(data).IsValid(lenient) {
+		return nil
+	}
+	_, err := jsontext.AppendFormat(nil, data, lenient) // slower, but it says what is wrong and where
+	return err
+}
+
+// nextSpace returns the position of the first space outside a string, from i on.
+func (j JSON) nextSpace(i int) int {
+	for i < len(j) && j[i] > ' ' {
+		if j[i] == '"' {
+			i = j.textEnd(i)
+		} else {
+			i++
+		}
+	}
+	return i
 }
 
 // freeze takes over bytes that nothing will write to again.
@@ -112,9 +141,15 @@ func (j JSON) textEnd(i int) int {
 	return len(j)
 }
 
+var structural = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true, ',': true}
+
 // end returns the position after the value that starts at i.
 func (j JSON) end(i int) int {
 	for depth := 0; i < len(j); {
+		if !structural[j[i]] {
+			i++
+			continue
+		}
 		switch j[i] {
 		case '"':
 			i = j.textEnd(i)

@@ -89,8 +89,10 @@ func (w *World) Describe(kind Kind, id ID) string {
 	if kind == Node {
 		name = w.Name(id)
 	}
-	if name == "" {
-		name = w.lastNames[Item{kind, id}]
+	for i := 0; i < len(w.lastNames) && name == "" && !w.Exists(kind, id); i++ {
+		if w.lastNames[i].Item == (Item{kind, id}) {
+			name = w.lastNames[i].name
+		}
 	}
 	if name != "" {
 		return fmt.Sprintf("%s %q", kinds[kind].one, name)
@@ -129,11 +131,7 @@ func core(holder Kind, name string) bool {
 	case "asset", "scene", "extensionsUsed", "extensionsRequired":
 		return holder == Root
 	}
-	if holder == Root {
-		_, ok := KindNamed(name)
-		return ok
-	}
-	return false
+	return holder == Root && isList(name)
 }
 
 // Extra returns the name of the component (holder Node) or resource (holder Root) that is a key of extras. That is the
@@ -157,4 +155,9 @@ func prefix(name string) string {
 		return p
 	}
 	return ""
+}
+
+func isList(name string) bool {
+	_, ok := KindNamed(name)
+	return ok
 }

@@ -32,6 +32,7 @@ func (w *World) Reach(pins Pins, root func(Kind, ID) bool) *Set {
 			stack = append(stack, item)
 		}
 	}
+	columns := [...][]indexColumn{Node: w.indexColumns(Node), Root: w.indexColumns(Root)}
 	k := reading(func(r Ref) { mark(r.To) })
 	for kind := range Root + 1 {
 		for id := range w.Items(kind) {
@@ -41,7 +42,7 @@ func (w *World) Reach(pins Pins, root func(Kind, ID) bool) *Set {
 			for len(stack) > 0 {
 				item := stack[len(stack)-1]
 				stack = stack[:len(stack)-1]
-				w.walkItem(k, item)
+				w.walkItem(k, item, columns[item.Kind])
 				var below []ID
 				switch item.Kind {
 				case Node:

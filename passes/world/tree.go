@@ -253,7 +253,7 @@ func (w *World) Despawn(e ID) {
 		w.drop(Node, e, w.Name(e))
 		w.tree.unlink(e)
 		w.tree.children[e] = nil
-		for _, c := range w.components.columns {
+		for _, c := range w.components.sorted {
 			c.set(e, "")
 		}
 	}

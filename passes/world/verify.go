@@ -70,7 +70,7 @@ func (w *World) verifyComponent(name string) error {
 	case "mesh", "skin", "camera":
 		want, valid = "an index", func(j JSON) bool { return j.ID() != None }
 	case "translation", "scale":
-		want, valid = "three numbers", func(j JSON) bool { return j.Floats(numbers[:3]) }
+		want, valid = "three numbers", func(j JSON) bool { return plainNumbers(j) == 3 || j.Floats(numbers[:3]) }
 	case "matrix":
 		want, valid = "sixteen numbers", func(j JSON) bool { return j.Floats(numbers[:]) }
 	case "rotation":
@@ -88,6 +88,24 @@ func (w *World) verifyComponent(name string) error {
 		}
 	}
 	return nil
+}
+
+// plainNumbers counts the elements of a list of numbers that are too short to overflow, without converting them. It
+// returns 0 for anything else.
+func plainNumbers(list JSON) int {
+	const short = 300
+	if !list.IsList() || len(list) > short || list == "[]" {
+		return 0
+	}
+	n := 1
+	for _, c := range list[1 : len(list)-1].view() {
+		if c == ',' {
+			n++
+		} else if c < '-' || c > '9' {
+			return 0
+		}
+	}
+	return n
 }
 
 func (w *World) verifyItems() error {

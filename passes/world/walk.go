@@ -1,7 +1,6 @@
 package world
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -44,8 +43,29 @@ func (k *walker) member(from Item, name string, value JSON) JSON {
 	return k.run(from, value, k.schema.kinds[from.Kind].members[name], name)
 }
 
+// An indexColumn is a component or a resource that can hold indices.
+type indexColumn struct {
+	*column
+	name  string
+	shape *shape
+}
+
+func (w *World) indexColumns(holder Kind) []indexColumn {
+	var list []indexColumn
+	for _, name := range indexed(holder) {
+		if c := w.holder(holder).columns[name]; c != nil && c.count > 0 {
+			list = append(list, indexColumn{c, name, theSchema().kinds[holder].members[name]})
+		}
+	}
+	return list
+}
+
 func (k *walker) run(from Item, value JSON, s *shape, slot string) JSON {
 	k.from, k.text, k.out, k.copied = from, value, nil, 0
+	// Most values hold no index at all, and a search is quicker than a walk.
+	if s == nil && slot != "extensions" && !strings.Contains(string(value), `"extensions"`) {
+		return value
+	}
 	k.value(0, s, slot, "")
 	if k.out == nil {
 		return value
@@ -106,6 +126,11 @@ func (k *walker) memberAt(i int, s *shape, name, slot, extension string) int {
 	default:
 		inner = s.members[name]
 	}
+	if inner == nil && name != "extensions" {
+		if end := k.text.end(i); k.text[i] != '{' && k.text[i] != '[' || !strings.Contains(string(k.text[i:end]), `"extensions"`) {
+			return end
+		}
+	}
 	return k.value(i, inner, name, extension)
 }
 
@@ -158,16 +183,17 @@ func indexed(holder Kind) []string {
 	return []string{"scene", "asset", "extensions"}
 }
 
-func (w *World) walkItem(k *walker, from Item) {
+// walkItem walks one item. For an entity or the root it takes the indexColumns of its kind.
+func (w *World) walkItem(k *walker, from Item, columns []indexColumn) {
 	if from.Kind != Node && from.Kind != Root {
 		if value := w.Item(from.Kind, from.ID); value != "" {
 			k.item(from, value)
 		}
 		return
 	}
-	for _, name := range indexed(from.Kind) {
-		if value := w.holder(from.Kind).columns[name].get(from.ID); value != "" {
-			k.member(from, name, value)
+	for _, c := range columns {
+		if value := c.get(from.ID); value != "" {
+			k.run(from, value, c.shape, c.name)
 		}
 	}
 }
@@ -175,29 +201,23 @@ func (w *World) walkItem(k *walker, from Item) {
 // walkColumns walks the columns that keep chooses, and tells changed, which may be nil, of each value that k changes.
 // The name is empty for an element of a list.
 func (w *World) walkColumns(k *walker, keep func(*column) bool, changed func(from Item, name string, value JSON)) {
-	walk := func(kind Kind, name string, c *column) {
-		if c == nil || c.count == 0 || !keep(c) {
+	walk := func(kind Kind, c indexColumn) {
+		if c.count == 0 || !keep(c.column) {
 			return
 		}
 		for id, old := range c.all() {
-			var value JSON
-			if name == "" {
-				value = k.item(Item{kind, id}, old)
-			} else {
-				value = k.member(Item{kind, id}, name, old)
-			}
-			if changed != nil && k.out != nil {
-				changed(Item{kind, id}, name, value)
+			if value := k.run(Item{kind, id}, old, c.shape, c.name); changed != nil && k.out != nil {
+				changed(Item{kind, id}, c.name, value)
 			}
 		}
 	}
 	for kind := range Root + 1 {
 		if kind != Node && kind != Root {
-			walk(kind, "", &w.tables[kind].rows)
+			walk(kind, indexColumn{&w.tables[kind].rows, "", k.schema.kinds[kind]})
 			continue
 		}
-		for _, name := range indexed(kind) {
-			walk(kind, name, w.holder(kind).columns[name])
+		for _, c := range w.indexColumns(kind) {
+			walk(kind, c)
 		}
 	}
 }
@@ -208,7 +228,13 @@ func everyColumn(*column) bool { return true }
 func (w *World) Refs(visit func(Ref)) { w.walkColumns(reading(visit), everyColumn, nil) }
 
 // RefsOf calls visit for every index that one item holds.
-func (w *World) RefsOf(kind Kind, id ID, visit func(Ref)) { w.walkItem(reading(visit), Item{kind, id}) }
+func (w *World) RefsOf(kind Kind, id ID, visit func(Ref)) {
+	var columns []indexColumn
+	if kind == Node || kind == Root {
+		columns = w.indexColumns(kind)
+	}
+	w.walkItem(reading(visit), Item{kind, id}, columns)
+}
 
 // Redirect replaces every index with what to returns for it. The contract must modify each holder that changes.
 func (w *World) Redirect(to func(Ref) ID) {
@@ -221,94 +247,4 @@ func (w *World) Redirect(to func(Ref) ID) {
 			w.holder(from.Kind).columns[name].set(from.ID, value)
 		}
 	})
-}
-
-// Pins are what the unknown extensions of a world might index: any item whose ID is a whole number found in one. A pass
-// leaves such an item where it is, and Document keeps its number.
-type Pins struct {
-	Extensions []string // the unknown extensions that hold such a number, sorted
-	used       []string // every extension that has an object in the world, sorted
-	numbers    []ID     // sorted
-	buffers    bool     // one of them may address the bytes of a buffer
-}
-
-// Has reports whether an unknown extension might index the items with this ID.
-func (p Pins) Has(id ID) bool {
-	_, found := slices.BinarySearch(p.numbers, id)
-	return found
-}
-
-// Bytes reports whether an unknown extension may address the bytes of a buffer, which must then keep its layout.
-func (p Pins) Bytes() bool { return p.buffers }
-
-// last returns the highest pinned ID in a list of a size, or None.
-func (p Pins) last(size int) ID {
-	if i, _ := slices.BinarySearch(p.numbers, ID(size)); i > 0 {
-		return p.numbers[i-1]
-	}
-	return None
-}
-
-// Pins looks through the world's extensions.
-func (w *World) Pins() Pins {
-	var p Pins
-	k := reading(func(Ref) {})
-	k.extension = func(name string, value JSON) {
-		if !slices.Contains(p.used, name) {
-			p.used = append(p.used, name)
-		}
-		if KnownExtension(name) {
-			return
-		}
-		before := len(p.numbers)
-		if p.numbers = appendIndices(p.numbers, value); len(p.numbers) > before {
-			p.Extensions = append(p.Extensions, name)
-			p.buffers = p.buffers || strings.Contains(string(value), `"buffer":`)
-		}
-	}
-	w.walkColumns(k, func(c *column) bool {
-		return c == w.components.columns["extensions"] || c == w.resources.columns["extensions"] || c.mentions(`"extensions"`)
-	}, nil)
-	slices.Sort(p.used)
-	slices.Sort(p.numbers)
-	slices.Sort(p.Extensions)
-	p.numbers, p.Extensions = slices.Compact(p.numbers), slices.Compact(p.Extensions)
-	return p
-}
-
-// Used returns the sorted names of the extensions that have an object somewhere in the world.
-func (p Pins) Used() []string { return p.used }
-
-func (c *column) mentions(text string) bool {
-	for _, value := range c.all() {
-		if strings.Contains(string(value), text) {
-			return true
-		}
-	}
-	return false
-}
-
-// appendIndices appends every number in value that is spelled as an index is, also as a step of a JSON pointer.
-func appendIndices(list []ID, value JSON) []ID {
-	for i := 0; i < len(value); {
-		switch c := value[i]; {
-		case c == '"':
-			end := value.textEnd(i)
-			if text := value[i:end].Text(); strings.HasPrefix(text, "/") {
-				if _, from, to, ok := pointerIndex(text); ok && JSON(text[from:to]).ID() != None {
-					list = append(list, JSON(text[from:to]).ID())
-				}
-			}
-			i = end
-		case c == '-' || c >= '0' && c <= '9':
-			end := value.end(i)
-			if id := value[i:end].ID(); id != None && !strings.ContainsAny(string(value[i:end]), ".eE") {
-				list = append(list, id)
-			}
-			i = end
-		default:
-			i++
-		}
-	}
-	return list
 }

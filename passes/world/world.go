@@ -6,7 +6,7 @@
 // and glTF's lists ("meshes", "accessors"), whose items are JSON objects as glTF defines them.
 //
 // It promises that:
-//   - an ID is stable. Deleting leaves a gap, and only Document renumbers;
+//   - an ID is stable. Deleting leaves a gap, and only AppendDocument renumbers;
 //   - values are immutable, so a world changes only through its methods, and under a contract each edit is checked;
 //   - an edit that fails changes nothing and is kept for Err, where no pass can overlook it;
 //   - references to other assets stay symbolic until the world is written;
@@ -44,8 +44,13 @@ type content struct {
 	tree        tree
 	attachments []Attachment
 
-	deleted   bool            // something went since the last Verify
-	lastNames map[Item]string // of what went since then, for its message
+	deleted   bool       // something went since the last Verify
+	lastNames []lastName // of what went since then, for its message
+}
+
+type lastName struct {
+	Item
+	name string
 }
 
 // A table is the items of one kind. An entity's row only says that it exists.
@@ -59,7 +64,8 @@ type table struct {
 // A named is columns by name.
 type named struct {
 	columns map[string]*column
-	names   []string // sorted
+	names   []string  // sorted
+	sorted  []*column // in the same order
 }
 
 func (n *named) column(name string) *column {
@@ -71,38 +77,39 @@ func (n *named) column(name string) *column {
 		c = &column{}
 		n.columns[name] = c
 		i, _ := slices.BinarySearch(n.names, name)
-		n.names = slices.Insert(n.names, i, name)
+		n.names, n.sorted = slices.Insert(n.names, i, name), slices.Insert(n.sorted, i, c)
 	}
 	return c
 }
 
 func (n *named) set(id ID, name string, value JSON) error {
-	if n.columns[name] == nil {
+	c := n.columns[name]
+	if c == nil {
 		if value == "" {
 			return nil
 		}
 		if len(n.names) >= MaxNames {
 			return fmt.Errorf("more than %d different names are used in extras; gather them under one key", MaxNames)
 		}
+		c = n.column(name)
 	}
-	n.column(name).set(id, value)
+	c.set(id, value)
 	return nil
 }
 
 func (n *named) of(id ID) iter.Seq2[string, JSON] {
 	return func(yield func(string, JSON) bool) {
-		for _, name := range n.names {
-			if value := n.columns[name].get(id); value != "" && !strings.HasPrefix(name, Private) && !yield(name, value) {
+		for i, c := range n.sorted {
+			if value := c.get(id); value != "" && !strings.HasPrefix(n.names[i], Private) && !yield(n.names[i], value) {
 				return
 			}
 		}
 	}
 }
 
-func (n *named) clone() named {
-	copied := named{make(map[string]*column, len(n.columns)), slices.Clone(n.names)}
-	for name, c := range n.columns {
-		copied.columns[name] = new(c.clone())
+func (n *named) clone() (copied named) {
+	for i, c := range n.sorted {
+		*copied.column(n.names[i]) = c.clone()
 	}
 	return copied
 }
