@@ -236,17 +236,20 @@ func (p *project) damage(folder string) string {
 	}
 	path := choose(p, slices.Sorted(maps.Keys(files))...)
 	data, full := files[path], filepath.Join(folder, path)
-	p.check(os.Chmod(full, 0o644))
+	root, err := os.OpenRoot(folder) // which refuses to reach anything outside the folder
+	p.check(err)
+	defer root.Close()
+	p.check(root.Chmod(path, 0o644))
 	switch at := p.random.IntN(len(data) + 1); {
 	case at == len(data) || p.random.IntN(4) == 0:
-		p.check(os.Remove(full))
+		p.check(root.Remove(path))
 		return "delete " + full
 	case p.random.IntN(3) == 0:
-		p.check(os.Truncate(full, int64(at)))
+		p.check(root.WriteFile(path, data[:at], 0o644))
 		return "truncate " + full
 	default:
 		data[at] ^= 1 << p.random.IntN(8)
-		p.check(os.WriteFile(full, data, 0o644))
+		p.check(root.WriteFile(path, data, 0o644))
 		return fmt.Sprintf("flip byte %d of %s", at, full)
 	}
 }

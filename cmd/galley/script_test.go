@@ -55,6 +55,7 @@ func scriptParams() testscript.Params {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"ran": ran, "ships": ships, "clean": clean, "trace": trace, "write": write, "replace": replace, "status": status,
+			"checks": checks, "pictures": pictures,
 		},
 	}
 }
@@ -78,11 +79,12 @@ func ran(ts *testscript.TestScript, _ bool, want []string) {
 	sameList(ts, "the steps that ran", got, want)
 }
 
-// readTree returns the content of every file under a folder, by its path from there.
+// readTree returns the content of every regular file under a folder, by its path from there. It follows no link: tests
+// damage what it lists, and .galley holds links to the programs of the system.
 func readTree(dir string) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	return files, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		if err == nil && entry.Type().IsRegular() {
 			files[path], err = os.ReadFile(filepath.Join(dir, path))
 		}
 		return err
