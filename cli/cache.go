@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/galley/galley/cache"
+	"github.com/galley/galley/internal/diag"
 	"github.com/galley/galley/rules"
 )
 
@@ -73,10 +74,10 @@ func (a *app) printStore(r storeResult) error {
 	if a.json {
 		return printJSON(a.stdout, r)
 	}
-	line := fmt.Sprintf("%s: %.1f MB of at most %.0f MB; %s and %s in %s", r.Folder, float64(r.Bytes)/1e6, float64(r.Limit)/1e6,
+	line := fmt.Sprintf("%s: %s of at most %s; %s and %s in %s", r.Folder, diag.Size(r.Bytes), diag.Size(r.Limit),
 		count(r.Results, "result"), count(r.Blobs, "blob"), count(r.Packs, "pack"))
 	if r.Freed > 0 {
-		line += fmt.Sprintf("; %.1f MB freed", float64(r.Freed)/1e6)
+		line += "; " + diag.Size(r.Freed) + " freed"
 	}
 	return a.printLines([]string{line})
 }

@@ -226,7 +226,7 @@ func (v *invocation) run(cached *result) (*result, error) {
 			continue
 		}
 		taken[in.path] = len(spec.Inputs)
-		input := process.Input{Path: in.path, Digest: in.digest, Executable: in.executable}
+		input := process.Input{Path: in.path, Digest: in.digest, Size: in.size, Executable: in.executable}
 		if in.disk != "" {
 			input.Source = stamp.Join(t.root, in.disk)
 		} else {

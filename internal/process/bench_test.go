@@ -49,7 +49,7 @@ func BenchmarkCopy(b *testing.B) {
 			dir, name := fmt.Sprint("d", n/100), fmt.Sprint("f", n)
 			spec := Spec{
 				Dir: dir, Argv: []string{"cp", name, name + ".out"}, Program: "/bin/cp",
-				Inputs: []Input{{Path: dir + "/" + name, Source: source, Digest: d}}, Outs: []string{dir + "/" + name + ".out"},
+				Inputs: []Input{{Path: dir + "/" + name, Source: source, Digest: d, Size: 4500}}, Outs: []string{dir + "/" + name + ".out"},
 			}
 			if _, err := r.Run(b.Context(), spec, func(Output) error { return nil }); err != nil {
 				b.Error(err)

@@ -53,11 +53,8 @@ func (l *launcher) close() {
 func (l *launcher) threadFor(c *command) (thread, error) {
 	var key strings.Builder
 	for _, program := range c.programs {
-		key.WriteString(program + "\x00")
-		if !inSystemBin(program) {
-			target, _ := os.Readlink(program) // it may lead elsewhere by the next run
-			key.WriteString(target + "\x00")
-		}
+		target, _ := os.Readlink(program) // it may lead elsewhere by the next run
+		key.WriteString(program + "\x00" + target + "\x00")
 	}
 	if t, ok := l.threads[key.String()]; ok {
 		return t, nil

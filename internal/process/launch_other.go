@@ -14,6 +14,10 @@ import (
 // Sandboxed reports whether this system confines programs beyond giving them a private root.
 func Sandboxed() bool { return false }
 
+const memoryFolder = "" // there is none
+
+func memoryHasRoom() bool { return false }
+
 // A launcher starts the programs of one workspace.
 type launcher struct{}
 

@@ -1,21 +1,20 @@
 package process
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/gofrs/flock"
 )
 
 // Options say where a Runner works. Paths are absolute.
 type Options struct {
-	// Scratch is a folder for private roots, which Runners may share. It is made on first use.
+	// Scratch is a folder for private roots, which Runners may share. It is made on first use. Small runs use
+	// memory instead, where the system offers it.
 	Scratch string
 	// Project is the real root. Programs cannot reach it, and failures are searched for the names of its files.
 	Project string
@@ -28,73 +27,46 @@ type Options struct {
 // A Runner runs programs, any number at once. It keeps a private root for each run in flight, and reuses them.
 type Runner struct {
 	options Options
-	start   func() error
+
+	start func() error
 
 	// Set by start.
-	dir       string // this Runner's own, under Scratch
-	lock      *flock.Flock
+	disk      *area
+	outside   *area // in memory if possible, and not in the project
+	inMemory  bool
 	utilities string // the PATH of the standard utilities
-
-	mu   sync.Mutex
-	idle []*workspace
 }
 
 // NewRunner returns a Runner. It touches no disk until the first run.
 func NewRunner(options Options) *Runner {
 	r := &Runner{options: options}
-	r.start = sync.OnceValue(r.claimScratch)
+	r.start = sync.OnceValue(r.makeAreas)
 	return r
 }
 
-const (
-	runPrefix = "run-"
-	lockExt   = ".lock"
-)
-
-// claimScratch makes this Runner's folder, and removes those of dead processes.
-func (r *Runner) claimScratch() (err error) {
-	scratch := r.options.Scratch
-	if err := os.MkdirAll(scratch, 0o777); err != nil {
+func (r *Runner) makeAreas() (err error) {
+	if err := os.MkdirAll(r.options.Scratch, 0o777); err != nil {
 		return err
 	}
-	if scratch, err = filepath.EvalSymlinks(scratch); err != nil {
+	if r.disk, err = newArea(r.options.Scratch); err != nil {
 		return err
 	}
-	others, _ := os.ReadDir(scratch)
-	for _, other := range others {
-		if dir := filepath.Join(scratch, other.Name()); other.IsDir() && strings.HasPrefix(other.Name(), runPrefix) {
-			lock := flock.New(dir + lockExt)
-			if dead, _ := lock.TryLock(); dead {
-				_ = removeLocked(dir, lock) // litter harms nothing
-			}
+	r.outside, err = newArea(memoryFolder)
+	if r.inMemory = err == nil; !r.inMemory {
+		if r.outside, err = newArea(os.TempDir()); err != nil {
+			return err
 		}
 	}
-	dir := filepath.Join(scratch, runPrefix+uniqueName())
-	lock := flock.New(dir + lockExt)
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	r.dir, r.lock = dir, lock
-	if err := os.Mkdir(dir, 0o700); err != nil {
-		return err
-	}
-	r.utilities, err = standardUtilities(scratch, dir)
+	// These are links to the system's programs. In Scratch, whatever goes through a project's files would follow them.
+	r.utilities, err = standardUtilities(r.outside.dir)
 	return err
-}
-
-func removeLocked(dir string, lock *flock.Flock) error {
-	return errors.Join(removeAll(dir), lock.Unlock(), os.Remove(lock.Path()))
 }
 
 // Close removes the private roots. No run may be in flight.
 func (r *Runner) Close() error {
-	for _, w := range r.idle {
-		w.launcher.close()
-	}
-	if r.idle = nil; r.lock == nil {
-		return nil
-	}
-	return removeLocked(r.dir, r.lock)
+	err := errors.Join(r.disk.remove(), r.outside.remove())
+	r.disk, r.outside = nil, nil
+	return err
 }
 
 // Run runs a program, and then calls collect for each file that it made: in the order of Outs, and by name within a
@@ -104,12 +76,33 @@ func (r *Runner) Run(ctx context.Context, spec Spec, collect func(Output) error)
 	if err := errors.Join(ctx.Err(), spec.Validate()); err != nil {
 		return Outcome{}, err
 	}
-	w, err := r.prepare(&spec)
+	if err := r.start(); err != nil {
+		return Outcome{}, scratchError(err)
+	}
+	if spec.isSmall() && r.inMemory && memoryHasRoom() {
+		if outcome, err := r.runIn(ctx, r.outside, &spec, collect); !errors.Is(err, errOutgrown) {
+			return outcome, err
+		}
+	}
+	return r.runIn(ctx, r.disk, &spec, collect)
+}
+
+// isSmall reports whether a run turns one small file into one file. Such runs come in thousands, and making their
+// files on disk can take a fifth of their time. With more files, the order of a listing would tell where they lie.
+func (s *Spec) isSmall() bool {
+	const limit = 1 << 20
+	return len(s.Inputs) == 1 && s.Inputs[0].Size > 0 && s.Inputs[0].Size <= limit && len(s.Outs) == 1 && !strings.HasSuffix(s.Outs[0], "/")
+}
+
+var errOutgrown = errors.New("the run may have needed more room than there is in memory")
+
+func (r *Runner) runIn(ctx context.Context, a *area, spec *Spec, collect func(Output) error) (Outcome, error) {
+	w, err := a.prepare(spec)
 	if err != nil {
 		return Outcome{}, err
 	}
-	defer r.release(w)
-	c, err := r.command(w, &spec)
+	defer a.release(w)
+	c, err := r.command(w, spec)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -129,58 +122,13 @@ func (r *Runner) Run(ctx context.Context, spec Spec, collect func(Output) error)
 		return Outcome{}, spec.startFailure(err)
 	case end.failure != "" && limited.Err() != nil:
 		return Outcome{}, spec.TimedOut(log.Bytes())
+	case a != r.disk && (!memoryHasRoom() || bytes.Contains(log.Bytes(), []byte("No space left"))):
+		w.spoiled = true
+		return Outcome{}, errOutgrown
 	case end.failure != "":
 		return Outcome{}, spec.Failed(end.failure, log.Bytes(), r.options.Project)
 	}
-	return r.gather(w, &spec, log.Bytes(), collect)
-}
-
-// prepare returns a workspace that holds the inputs of spec and nothing else.
-func (r *Runner) prepare(spec *Spec) (*workspace, error) {
-	if err := r.start(); err != nil {
-		return nil, fmt.Errorf("cannot make a scratch folder for commands: %w", err)
-	}
-	if w := r.takeIdle(spec.Dir); w != nil {
-		if w.stage(spec) == nil {
-			return w, nil
-		}
-		w.discard() // the last program may have left it in any state
-	}
-	w, err := newWorkspace(filepath.Join(r.dir, uniqueName()))
-	if err != nil {
-		return nil, fmt.Errorf("cannot make a scratch folder for commands: %w", err)
-	}
-	if err := w.stage(spec); err != nil {
-		w.discard()
-		return nil, err
-	}
-	return w, nil
-}
-
-// takeIdle prefers a workspace that already has the folders of dir.
-func (r *Runner) takeIdle(dir string) *workspace {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.idle) == 0 {
-		return nil
-	}
-	i := slices.IndexFunc(r.idle, func(w *workspace) bool { return w.lastDir == dir })
-	if i < 0 {
-		i = len(r.idle) - 1
-	}
-	w := r.idle[i]
-	r.idle = slices.Delete(r.idle, i, i+1)
-	return w
-}
-
-func (r *Runner) release(w *workspace) {
-	if w.spoiled {
-		w.discard()
-		return
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.idle = append(r.idle, w)
+	return r.gather(w, spec, log.Bytes(), collect)
 }
 
 // A command is a Spec made ready for the system.

@@ -113,6 +113,31 @@ func TestNothingCarriesOverBetweenRuns(t *testing.T) {
 	}
 }
 
+func TestSmallRunThatOutgrowsMemoryMovesToDisk(t *testing.T) {
+	if !memoryHasRoom() {
+		t.Skip("this system has no folder in memory")
+	}
+	f := newFixture(t, t.TempDir(), false)
+	in := f.source("in", "small")
+	in.Size = 5
+	f.prints(Spec{Inputs: []Input{in}, Outs: []string{"out"}, Shell: `cp in out; pwd | grep -c ^/dev/shm/galley`}, "1\n")
+	f.prints(Spec{Inputs: []Input{in}, Outs: []string{"out"}, Shell: `case $PWD in /dev/shm/galley*) exec cp in /dev/full;; esac; cp in out`}, "")
+}
+
+func TestScratchHoldsNoLinkToTheSystem(t *testing.T) {
+	f := newFixture(t, t.TempDir(), false)
+	f.prints(Spec{Shell: "mine | cat", Tools: map[string]string{"mine": "/usr/bin/true"}}, "")
+	err := filepath.WalkDir(f.project, func(path string, entry os.DirEntry, err error) error {
+		if err == nil && entry.Type()&os.ModeSymlink != 0 {
+			t.Errorf("%s is a link", path)
+		}
+		return err
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
 func TestEnvironment(t *testing.T) {
 	t.Setenv("LEAK", "1")
 	t.Setenv("LICENCE", "2")

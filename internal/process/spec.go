@@ -50,6 +50,7 @@ type Input struct {
 	// Digest is optional. With it, a Source with other content is a *ChangedError, and a copy that an earlier run left
 	// untouched is used again.
 	Digest     digest.Digest
+	Size       int64 // optional; it only decides where the run is quickest
 	Executable bool
 }
 

@@ -7,11 +7,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
-	"github.com/galley/galley/internal/digest"
+	"golang.org/x/sys/unix"
 )
 
 func shell() (string, error) { return "/bin/sh", nil }
@@ -47,35 +46,24 @@ func retryBusy(start func() error) error {
 	}
 }
 
-// standardUtilities returns a folder of links to the standard utilities. It outlives the Runner, because making it
-// takes longer than a small cook. own is the Runner's folder.
-func standardUtilities(scratch, own string) (string, error) {
-	var found []string
+// standardUtilities makes a folder of links to the standard utilities below a folder, and returns it.
+func standardUtilities(below string) (string, error) {
+	folder := filepath.Join(below, "utilities")
+	if err := os.Mkdir(folder, 0o777); err != nil {
+		return "", err
+	}
 	for _, name := range Utilities() {
-		for _, candidate := range []string{"/usr/bin/" + name, "/bin/" + name, name} {
-			if path, err := exec.LookPath(candidate); err == nil {
-				found = append(found, path)
-				break
+		path := "/usr/bin/" + name
+		if syscall.Access(path, unix.X_OK) != nil {
+			if path = "/bin/" + name; syscall.Access(path, unix.X_OK) != nil {
+				path, _ = exec.LookPath(name)
+			}
+		}
+		if filepath.IsAbs(path) {
+			if err := os.Symlink(path, folder+"/"+name); err != nil {
+				return "", err
 			}
 		}
 	}
-	shared := filepath.Join(scratch, "utilities-"+digest.Of([]byte(strings.Join(found, "\x00"))).String()[:12])
-	if links, err := os.ReadDir(shared); err == nil && len(links) == len(found) {
-		return shared, nil
-	} else if err == nil {
-		_ = os.RemoveAll(shared)
-	}
-	fresh := filepath.Join(own, "utilities")
-	if err := os.Mkdir(fresh, 0o777); err != nil {
-		return "", err
-	}
-	for _, path := range found {
-		if err := os.Symlink(path, filepath.Join(fresh, filepath.Base(path))); err != nil {
-			return "", err
-		}
-	}
-	if os.Rename(fresh, shared) != nil { // another process was first
-		return fresh, nil
-	}
-	return shared, nil
+	return folder, nil
 }

@@ -21,7 +21,7 @@ func shell() (string, error) {
 }
 
 // standardUtilities returns the folder of the shell, which is where its distribution keeps them.
-func standardUtilities(_, _ string) (string, error) {
+func standardUtilities(string) (string, error) {
 	folders := filepath.Join(os.Getenv("SystemRoot"), "System32")
 	if path, err := shell(); err == nil {
 		folders = filepath.Dir(path) + string(filepath.ListSeparator) + folders

@@ -104,11 +104,6 @@ func (s *Spec) Installed() (tools map[string]string, programs []string) {
 	return tools, slices.Compact(programs)
 }
 
-func inSystemBin(path string) bool {
-	folder := filepath.Dir(path)
-	return folder == "/usr/bin" || folder == "/bin"
-}
-
 // offer makes the workspace's folder of tools hold exactly these.
 func (w *workspace) offer(tools map[string]string) error {
 	if maps.Equal(tools, w.tools) {
@@ -120,17 +115,12 @@ func (w *workspace) offer(tools map[string]string) error {
 		return err
 	}
 	for name, path := range tools {
-		var err error
-		if inSystemBin(path) {
-			err = os.Symlink(path, filepath.Join(folder, name))
-		} else {
-			// Through a link, a program that looks for its files beside itself would look here.
-			target := Quote(filepath.ToSlash(w.locate(path)))
-			err = create(filepath.Join(folder, name), &Input{Executable: true, Write: func(w io.Writer) error {
-				_, err := io.WriteString(w, "#!/bin/sh\nexec "+target+` "$@"`+"\n")
-				return err
-			}})
-		}
+		// Through a link, a program that looks for its files beside itself would look here.
+		script := "#!/bin/sh\nexec " + Quote(filepath.ToSlash(w.locate(path))) + ` "$@"` + "\n"
+		err := create(filepath.Join(folder, name), &Input{Executable: true, Write: func(w io.Writer) error {
+			_, err := io.WriteString(w, script)
+			return err
+		}})
 		if err != nil {
 			return err
 		}
