@@ -8,12 +8,28 @@ import (
 )
 
 func (a *app) lsCommand() *cobra.Command {
-	return &cobra.Command{
+	var unused bool
+	var usersOf string
+	command := &cobra.Command{
 		Use:               "ls [targets]",
 		Short:             "Print the cook set, an output path a line",
 		ValidArgsFunction: a.completeTargets,
-		RunE:              a.listCookSet,
+		RunE: func(command *cobra.Command, targets []string) error {
+			switch {
+			case unused:
+				return a.listUnused(command, targets)
+			case !command.Flags().Changed("users-of"):
+				return a.listCookSet(command, targets)
+			case len(targets) > 0:
+				return usagef("--users-of takes one asset, and no targets")
+			}
+			return a.listUsers(command, usersOf)
+		},
 	}
+	command.Flags().BoolVar(&unused, "unused", false, "print instead the assets that no rule lists and nothing shipped needs")
+	command.Flags().StringVar(&usersOf, "users-of", "", "print instead the shipped assets that reference or embed this `asset`")
+	command.MarkFlagsMutuallyExclusive("unused", "users-of")
+	return command
 }
 
 func (a *app) listCookSet(command *cobra.Command, targets []string) error {

@@ -42,7 +42,16 @@ type app struct {
 	studio         []*passes.Pass
 	stdout, stderr io.Writer
 	started        bool // the command line was accepted
+
+	// columns returns the width of the terminal that stderr is, or 0 if it is none.
+	columns  func() int
+	resident *rules.Resident // nil unless this process stays for more than one cook
 }
+
+// An exitStatus ends a command that has said all that it has to.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 // Main runs the command that os.Args gives, with some passes besides the built-in ones, and returns the exit status.
 func Main(studio ...*passes.Pass) int {
@@ -52,11 +61,17 @@ func Main(studio ...*passes.Pass) int {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
-	a := &app{studio: studio, stdout: os.Stdout, stderr: os.Stderr}
-	command, err := a.command().ExecuteContextC(ctx)
-	switch {
-	case err == nil:
-		return 0
+	a := &app{studio: studio, stdout: os.Stdout, stderr: os.Stderr, columns: stderrColumns}
+	return a.execute(ctx, os.Args[1:])
+}
+
+func (a *app) execute(ctx context.Context, args []string) int {
+	root := a.command()
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(ctx)
+	switch status, decided := errors.AsType[exitStatus](err); {
+	case err == nil || decided:
+		return int(status)
 	case ctx.Err() != nil:
 		fmt.Fprintln(a.stderr, "interrupted")
 		return exitInterrupted
@@ -94,6 +109,15 @@ func (a *app) command() *cobra.Command {
 		a.checkCommand(),
 		a.runCommand(),
 		a.passesCommand(),
+		a.prefabCommand(),
+		a.daemonCommand(),
+		a.testCommand(),
+		a.importCommand(),
+		a.fmtCommand(),
+		a.packCommand(),
+		a.diffCommand(),
+		a.graphCommand(),
+		a.reportCommand(),
 		a.cacheCommand(),
 		a.farmCommand(),
 	)

@@ -18,25 +18,16 @@ func (a *app) whyCommand() *cobra.Command {
 }
 
 func (a *app) why(command *cobra.Command, args []string) error {
-	name, err := a.name(args[0])
-	if err != nil {
-		return err
-	}
 	var answers []cookrule.Why
-	var failure error
-	if err := a.inspect(command, nil, func(view *rules.View) error {
-		assets, err := view.Resolve(name)
-		answers, failure = nil, view.Err
+	err := a.ask(command, args, func(view *rules.View, assets []string) error {
+		answers = nil
 		for _, asset := range assets {
 			answers = append(answers, view.Set.Why(asset))
 		}
+		return nil
+	})
+	if err != nil {
 		return err
-	}); err != nil {
-		return err
-	}
-	// The question is often asked because a cook fails, so that does not stop the answer.
-	if problems := errorTexts(failure); problems != nil {
-		a.printWarnings([]string{"a cook would fail with " + count(len(problems), "error") + ", so the answer may be incomplete"})
 	}
 	for _, answer := range answers {
 		if a.json {

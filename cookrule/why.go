@@ -71,6 +71,19 @@ func (s *Set) Why(asset string) Why {
 	return why
 }
 
+// WantedBy returns the last edge of the chain that Why gives, at no cost. A root has none.
+func (s *Set) WantedBy(asset string) (Use, bool) {
+	id, _ := s.find(asset)
+	by := s.nodes[id].embedded
+	if verdict, _ := s.Verdict(asset); s.nodes[id].wanted && verdict != Embedded {
+		by = s.reason(id)
+	}
+	if by.from == noAsset {
+		return Use{}, false
+	}
+	return Use{s.assets[by.from].name, s.edge(by).Kind, s.edge(by).Via}, true
+}
+
 func listsFolderOf(rule *Rule, asset string) bool {
 	return !names.IsLabel(asset) && slices.ContainsFunc(rule.Folders, func(folder string) bool {
 		return names.Under(asset, strings.TrimSuffix(folder, "/"))

@@ -27,8 +27,13 @@ type Report struct {
 
 // String returns the report on one line, without its warnings.
 func (r *Report) String() string {
+	return r.Text + ": " + strings.Join(r.Notes(), "; ")
+}
+
+// Notes returns each thing that the report says.
+func (r *Report) Notes() []string {
 	if r.Skipped {
-		return r.Text + ": skipped, since its inputs are absent"
+		return []string{"skipped, since its inputs are absent"}
 	}
 	parts := []string{time.Duration(r.Nanoseconds).Round(time.Microsecond).String()}
 	list := func(title string, items []string) {
@@ -42,7 +47,7 @@ func (r *Report) String() string {
 	list("removed ", r.Removed)
 	list("approximates: ", r.Approximations)
 	list("settings ", pairs(r.Settings))
-	return r.Text + ": " + strings.Join(parts, "; ")
+	return parts
 }
 
 func pairs[V int | string](m map[string]V) []string {

@@ -69,8 +69,11 @@ func updating(edit tree) scenario {
 // atEveryStep runs each kind of publish on each disk, once for every change that it makes, with fault called there.
 func atEveryStep(t *testing.T, test func(x fixture, s scenario, run func(fault func() error) error)) {
 	disks := map[string]func(string) (disk, error){
-		"native":   openDisk,
-		"portable": func(dir string) (disk, error) { return portableDisk(dir + "/"), nil },
+		"native": openDisk,
+		"portable": func(dir string) (disk, error) {
+			_, err := os.Stat(dir)
+			return portableDisk(dir + "/"), err
+		},
 	}
 	for name, s := range map[string]scenario{
 		"replace": {func(f *Folder) (Changes, error) { return f.Replace(after.release(), content, []byte("new")) }, after},

@@ -110,18 +110,13 @@ func newColumns(d *Data) *columns {
 		lanes[lane] = s.Start + s.Duration
 		c.Steps[i] = [5]int64{int64(c.text(s.Asset)), int64(c.text(s.Name)), s.Start.Microseconds(), s.Duration.Microseconds(), int64(lane)}
 	}
-	c.Critical = criticalPath(steps, func(asset string) []Ref {
-		if i, found := slices.BinarySearch(c.Name, asset); found {
-			return assets[i].Refs
-		}
-		return nil
-	})
+	c.Critical = criticalPath(steps)
 	return c
 }
 
 // criticalPath returns the slowest chain of steps that had to wait for each other, which no number of jobs would
-// shorten. A step waits for the earlier steps of its own asset and of those that it embeds. Steps are sorted by start.
-func criticalPath(steps []Step, refs func(asset string) []Ref) []int {
+// shorten. Steps are sorted by start.
+func criticalPath(steps []Step) []int {
 	cost, previous := make([]time.Duration, len(steps)), make([]int, len(steps))
 	byAsset := map[string][]int{}
 	last := none
@@ -138,10 +133,8 @@ func criticalPath(steps []Step, refs func(asset string) []Ref) []int {
 			}
 		}
 		waitFor(s.Asset)
-		for _, r := range refs(s.Asset) {
-			if r.Kind == Embed {
-				waitFor(r.Asset)
-			}
+		for _, asset := range s.After {
+			waitFor(asset)
 		}
 		byAsset[s.Asset] = append(byAsset[s.Asset], i)
 		if cost[i] += s.Duration; last == none || cost[i] > cost[last] {

@@ -12,6 +12,9 @@ import (
 	"time"
 )
 
+// Signature is how every report starts.
+const Signature = "<!doctype html><!-- A Galley report -->"
+
 // Data is all that a report shows.
 type Data struct {
 	Project, Profile, Level string
@@ -93,18 +96,21 @@ type Pass struct {
 type Step struct {
 	Asset, Name     string
 	Start, Duration time.Duration
+	After           []string // the Asset of other steps that it had to wait for, besides its own
 }
 
 //go:embed page
 var page embed.FS
 
-// Write writes the page. In index.html, {{data}} stands for the data and any other {{name}} for that file.
+// Write writes the page: the signature, then index.html.
+// In index.html, {{data}} stands for the data and any other {{name}} for that file.
 func Write(w io.Writer, data *Data) error {
 	rest, err := page.ReadFile("page/index.html")
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriterSize(w, 64<<10)
+	_, _ = out.WriteString(Signature + "\n")
 	for i, piece := range strings.Split(string(rest), "{{") {
 		if i > 0 {
 			var name string

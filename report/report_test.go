@@ -32,8 +32,8 @@ func sample() *Data {
 			{Name: markup, Path: markup, Size: 1000, Chunks: main, Rule: markup, Passes: []Pass{{markup, []string{markup}}}},
 		},
 		Steps: []Step{
-			{"props/gate.gltf", "read", 0, 4 * time.Millisecond}, {"props/rock.glb", "read", 0, 6 * time.Millisecond},
-			{"//town:town", "prune", 7 * time.Millisecond, 3 * time.Millisecond},
+			{"props/gate.gltf", "read", 0, 4 * time.Millisecond, nil}, {"props/rock.glb", "read", 0, 6 * time.Millisecond, nil},
+			{"//town:town", "prune", 7 * time.Millisecond, 3 * time.Millisecond, []string{"props/gate.gltf"}},
 		},
 		Read: func(*Asset) ([]byte, error) {
 			pixels := image.NewNRGBA(image.Rect(0, 0, 256, 128))
@@ -50,7 +50,7 @@ func huge() *Data {
 	for i := range 100_000 {
 		path := fmt.Sprintf("d%d/f%06d.glb", i/50_000, i)
 		d.Assets = append(d.Assets, Asset{Name: path, Path: path, Size: int64(1000 + i%7000), Chunks: []string{"main"}, Rule: "//:all (BUILD:1)"})
-		d.Steps = append(d.Steps, Step{path, "cp", time.Duration(i) * time.Millisecond, 2 * time.Millisecond})
+		d.Steps = append(d.Steps, Step{path, "cp", time.Duration(i) * time.Millisecond, 2 * time.Millisecond, nil})
 	}
 	return d
 }
@@ -68,57 +68,57 @@ func TestPage(t *testing.T) {
 	}
 	run("search and choose", sample(), func() {
 		b.search("PROPS .png")
-		b.shows(firstCells, "props/wood.png")
-		b.press("ArrowDown")
-		b.shows("#detail h2", "props/wood.png")
-		b.shows(".chain li", `//:game (BUILD:3)|//town:town|props/wood.pngentity "gate"`)
-		b.expect(`await document.querySelector("#detail img").decode() ?? document.querySelector("#detail img").naturalWidth`, "128")
-		b.click(".chain .link")
-		b.shows("#detail .entry", "props/wood.png9.0 kB|props/gate.gltfembedded|secret.oggexcluded")
-		b.shows("#detail ul.quiet", "dropped 2 meshes")
-		b.eval(`new Promise((done) => { addEventListener("hashchange", () => done(0)); history.back(); })`)
-		b.shows("#detail h2", "props/wood.png")
+		b.Shows(firstCells, "props/wood.png")
+		b.Press("ArrowDown")
+		b.Shows("#detail h2", "props/wood.png")
+		b.Shows(".chain li", `//:game (BUILD:3)|//town:town|props/wood.pngentity "gate"`)
+		b.Expect(`await document.querySelector("#detail img").decode() ?? document.querySelector("#detail img").naturalWidth`, "128")
+		b.Click(".chain .link")
+		b.Shows("#detail .entry", "props/wood.png9.0 kB|props/gate.gltfembedded|secret.oggexcluded")
+		b.Shows("#detail ul.quiet", "dropped 2 meshes")
+		b.Eval(`new Promise((done) => { addEventListener("hashchange", () => done(0)); history.back(); })`)
+		b.Shows("#detail h2", "props/wood.png")
 	})
 	run("zoom", sample(), func() {
-		b.click("#treemap > button")
-		b.shows("#crumbs button", "Everything|props")
-		b.shows(firstCells, "props/wood.png|props/rock.glb")
-		b.press("ArrowRight", "Enter")
-		b.shows("#detail h2", "props/rock.glb")
-		b.press("Backspace", "ArrowRight", "Enter")
-		b.shows("#crumbs button", "Everything|town")
-		b.click("#grouping > :nth-child(3)")
-		b.shows("#treemap > button > .label b", "main|cave|dlc")
+		b.Click("#treemap > button")
+		b.Shows("#crumbs button", "Everything|props")
+		b.Shows(firstCells, "props/wood.png|props/rock.glb")
+		b.Press("ArrowRight", "Enter")
+		b.Shows("#detail h2", "props/rock.glb")
+		b.Press("Backspace", "ArrowRight", "Enter")
+		b.Shows("#crumbs button", "Everything|town")
+		b.Click("#grouping > :nth-child(3)")
+		b.Shows("#treemap > button > .label b", "main|cave|dlc")
 	})
 	run("other views", sample(), func() {
-		b.click("#tabs button")
-		b.press("ArrowRight")
-		b.shows("#levels .row > :nth-child(4)", "−1.0 kB|−1.0 kB")
-		b.press("ArrowRight")
-		b.shows("#chunks .row", "props/rock.glb2.0 kB2.0 kBcave, dlc")
-		b.press("ArrowRight")
-		b.shows("#timeline .row > :first-child", "props/gate.gltf|//town:town")
+		b.Click("#tabs button")
+		b.Press("ArrowRight")
+		b.Shows("#levels .row > :nth-child(4)", "−1.0 kB|−1.0 kB")
+		b.Press("ArrowRight")
+		b.Shows("#chunks .row", "props/rock.glb2.0 kB2.0 kBcave, dlc")
+		b.Press("ArrowRight")
+		b.Shows("#timeline .row > :first-child", "props/gate.gltf|//town:town")
 	})
 	run("names are text", sample(), func() {
 		b.search("onerror")
-		b.press("Enter")
-		b.shows("#detail h2", markup)
-		b.shows("h1", markup)
-		b.expect(`[window.ran, document.scripts.length, document.images.length]`, ",2,0")
+		b.Press("Enter")
+		b.Shows("#detail h2", markup)
+		b.Shows("h1", markup)
+		b.Expect(`[window.ran, document.scripts.length, document.images.length]`, ",2,0")
 	})
 	run("empty", &Data{}, func() {
-		b.click("#tabs button")
-		b.press("ArrowRight", "ArrowRight", "ArrowRight")
-		b.shows("#matches", "0 assets, 0 B")
+		b.Click("#tabs button")
+		b.Press("ArrowRight", "ArrowRight", "ArrowRight")
+		b.Shows("#matches", "0 assets, 0 B")
 	})
 	run("huge", huge(), func() {
-		b.click("#treemap > button")
-		b.press("Enter")
-		b.expect(`[document.querySelectorAll("#crumbs button").length, document.querySelectorAll("*").length < 8000]`, "3,true")
-		b.press("Backspace", "Backspace")
+		b.Click("#treemap > button")
+		b.Press("Enter")
+		b.Expect(`[document.querySelectorAll("#crumbs button").length, document.querySelectorAll("*").length < 8000]`, "3,true")
+		b.Press("Backspace", "Backspace")
 		b.search("f09999")
-		b.press("Enter", "End")
-		b.shows("#detail h2", "d1/f099990.glb")
+		b.Press("Enter", "End")
+		b.Shows("#detail h2", "d1/f099990.glb")
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/galley/galley/internal/wire"
+	"github.com/galley/galley/manifest"
 	"github.com/galley/galley/publish"
 	"github.com/galley/galley/rules/decl"
 )
@@ -26,6 +27,11 @@ type Outcome struct {
 	Reports  []StepReport // if the request asked for them
 	Changes  publish.Changes
 	Duration time.Duration
+
+	// Published says that the output folder was brought up to date, if only with what succeeded.
+	Published bool
+	// Barred, if not nil, tells which files a KeepGoing cook that could not publish would have taken out of the folder.
+	Barred func(manifest.File) bool
 }
 
 // ErrStrict fails a strict request that gave warnings.
@@ -33,10 +39,19 @@ var ErrStrict = errors.New("warnings are errors under --strict")
 
 // Cook cooks the request's targets, and brings the output folder up to date.
 func (e *Engine) Cook(ctx context.Context, request Request) (*Outcome, error) {
+	return e.cookThen(ctx, request, func(*session) error { return nil })
+}
+
+// cookThen is Cook, with more to do once it has succeeded.
+func (e *Engine) cookThen(ctx context.Context, request Request, then func(*session) error) (*Outcome, error) {
 	counts, outcome := &tally{}, &Outcome{Config: request.Config}
 	err := e.serve(ctx, request, counts, func(s *session) error {
 		*outcome = Outcome{Config: s.config, Out: s.outFolder()}
-		return errors.Join(s.cook(outcome), s.saveHistory())
+		err := s.cook(outcome)
+		if err == nil {
+			err = then(s)
+		}
+		return errors.Join(err, s.saveHistory())
 	})
 	slices.SortStableFunc(counts.ran, compareRan)
 	outcome.Ran, outcome.Duration = counts.ran, time.Since(counts.began)
@@ -69,7 +84,7 @@ func (s *session) cook(outcome *Outcome) error {
 	if err != nil && (!s.request.KeepGoing || s.solved.Load() == nil || s.ctx.Err() != nil || retryable(err)) {
 		return err
 	}
-	return errors.Join(err, s.publish(outcome, err == nil && s.request.Targets == nil))
+	return errors.Join(err, s.publish(outcome, v.budgets, err == nil && s.request.Targets == nil))
 }
 
 // rounds bounds how often settleSet solves. Two are enough unless what a reference links to decides other references.

@@ -20,6 +20,7 @@ type solution struct {
 	*cookrule.Set
 	verdict
 	catalog *catalog
+	chunks  []cookrule.Chunk
 	// cooked is the members that have a product and need nothing that is excluded, sorted. Without errors that is all
 	// of them but shared images.
 	cooked []string
@@ -32,6 +33,7 @@ type verdict struct {
 	stepped  []string // the members that took steps of their own
 	steps    int
 	dropped  int
+	budgets  []budget
 }
 
 func (v verdict) encode() []byte {
@@ -40,13 +42,14 @@ func (v verdict) encode() []byte {
 	w.Strings(v.warnings)
 	w.Int(v.steps)
 	w.Int(v.dropped)
+	wire.WriteList(&w, v.budgets, encodeBudget)
 	w.Strings(v.stepped)
 	return w
 }
 
 func decodeVerdict(value []byte, whole bool) verdict {
 	r := wire.NewReader(value)
-	v := verdict{admitted: r.Strings(), warnings: r.Strings(), steps: r.Int(), dropped: r.Int()}
+	v := verdict{admitted: r.Strings(), warnings: r.Strings(), steps: r.Int(), dropped: r.Int(), budgets: wire.ReadList(r, decodeBudget)}
 	if whole {
 		v.stepped = r.Strings()
 	}
@@ -109,7 +112,12 @@ func (t task) solve(targets []string) (*solution, error) {
 		s.errs = append(s.errs, err)
 		return targets
 	}
-	solved := &solution{Set: cookrule.Solve(book.Problem), catalog: c}
+	solved := &solution{Set: cookrule.Solve(book.Problem), catalog: c, chunks: book.Chunks}
+	if solved.budgets, err = t.profileBudget(); err != nil {
+		return nil, err
+	} else if targets == nil { // some targets alone do not tell what a chunk holds
+		solved.budgets = append(solved.budgets, book.budgets...)
+	}
 	solved.dropped = len(solved.Dropped)
 	solved.warnings = slices.Concat(texts(c.Warnings), book.warnings, texts(solved.Warnings))
 	if len(solved.Members) == 0 && len(solved.Errors) == 0 && targets == nil {

@@ -60,7 +60,7 @@ func computeListing(t task, folder string) (graph.Value, error) {
 			continue
 		}
 		for _, item := range found {
-			if onDisk := names.Join(layer, item.name); !slices.Contains(skipped, onDisk) {
+			if onDisk := names.Join(layer, item.name); !slices.Contains(skipped, onDisk) && (item.folder || !t.isReport(onDisk)) {
 				addEntry(entries, folder, onDisk, item, project.Ignore)
 			}
 		}
@@ -85,7 +85,9 @@ func computeListing(t task, folder string) (graph.Value, error) {
 }
 
 // marksForeignFolder reports whether an entry shows its folder to be an output folder, or a project of its own.
-func marksForeignFolder(e diskEntry) bool { return e.name == ProjectFile || publish.Marks(e.name) }
+func marksForeignFolder(e diskEntry) bool {
+	return e.name == ProjectFile || e.name == packsMark || publish.Marks(e.name)
+}
 
 func (t task) layersOf(folder string, project *decl.Project) ([]string, error) {
 	if folder != "" {

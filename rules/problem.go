@@ -19,6 +19,7 @@ import (
 type rulebook struct {
 	cookrule.Problem
 	warnings []string
+	budgets  []budget // of chunks
 }
 
 // holds reports whether a rule includes at a level, and whether it excludes.
@@ -47,6 +48,10 @@ func (t task) rulebook(c *catalog, static bool) (*rulebook, error) {
 		errs = append(errs, at(target.Pos, x.add(rule.Assets)))
 		book.Rules[i] = cookrule.Rule{Label: label, Pos: target.Pos, Include: rule.Include, Exclude: rule.Exclude, Priority: rule.Priority,
 			Recursive: rule.Recursive, Chunk: rule.Chunk, Assets: x.assets, Folders: x.folders}
+		if rule.LoadedBy != nil && !static && (includes || rule.Chunk != "") {
+			soft, warnings, err := t.loadedBy(c, target)
+			book.Rules[i].Soft, book.warnings, errs = soft, append(book.warnings, warnings...), append(errs, at(target.Pos, err))
+		}
 		if rule.Exclude != "" {
 			book.warnings = append(book.warnings, t.missedTargets(target, x.assets)...)
 		}
@@ -58,6 +63,9 @@ func (t task) rulebook(c *catalog, static bool) (*rulebook, error) {
 		}
 		_, name := names.SplitLabel(label)
 		book.Chunks = append(book.Chunks, cookrule.Chunk{Name: name, Parents: target.Chunk.Parents, Pos: target.Pos})
+		if target.Chunk.Budget > 0 {
+			book.budgets = append(book.budgets, budget{name, target.Chunk.Budget, target.Pos})
+		}
 	}
 	return book, errors.Join(errs...)
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/galley/galley/cookrule"
 	"github.com/galley/galley/graph"
@@ -15,7 +14,7 @@ import (
 )
 
 // publish brings the output folder in line with what was cooked: the whole set, or only part of it.
-func (s *session) publish(outcome *Outcome, whole bool) error {
+func (s *session) publish(outcome *Outcome, budgets []budget, whole bool) error {
 	if s.request.Out == "" {
 		if err := MakeIgnored(filepath.Join(s.root, CookedFolder)); err != nil {
 			return err
@@ -29,9 +28,8 @@ func (s *session) publish(outcome *Outcome, whole bool) error {
 	mark := []byte(rand.Text())
 	changed, same := s.graph.ChangedReads(cookSetKey, markInput+outcome.Out, folder.Mark())
 	err := s.run(func(t task) (err error) {
-		if whole && same {
-			folder.Check(s.suspectOutputs(outcome.Out, known))
-			if outcome.Changes, err = folder.Update(t.downloadFiles(t.changedFiles(changed)), t.content, mark); !errors.Is(err, publish.ErrStale) {
+		if files := t.changedFiles(changed); whole && same && stillFits(budgets, outcome.Out, folder.Size(), files) {
+			if outcome.Changes, err = folder.Update(t.downloadFiles(files), t.content, mark); !errors.Is(err, publish.ErrStale) {
 				return err
 			}
 		}
@@ -42,6 +40,9 @@ func (s *session) publish(outcome *Outcome, whole bool) error {
 			}
 		}
 		release, err := t.release(solved)
+		if err == nil {
+			err = solved.checkBudgets(release)
+		}
 		switch {
 		case err != nil:
 		case whole:
@@ -49,29 +50,16 @@ func (s *session) publish(outcome *Outcome, whole bool) error {
 		default:
 			outcome.Changes, err = folder.Merge(*release, t.evictions(solved, release, outcome.Out), t.content, s.request.Targets == nil && isOther(outcome.Out, release))
 		}
+		if err != nil && release != nil && s.request.KeepGoing {
+			outcome.Barred = t.evictions(solved, release, outcome.Out)
+		}
 		return err
 	})
 	if outcome.Files, outcome.Size = folder.Count(), folder.Size(); err == nil && outcome.Changes.Marked {
 		s.graph.SetMark(markInput+outcome.Out, mark)
 	}
+	outcome.Published = err == nil
 	return err
-}
-
-// suspectOutputs returns the outputs that the request says may have changed, or that any may have.
-func (s *session) suspectOutputs(out string, known bool) (paths []string, all bool) {
-	inside, err := filepath.Rel(s.root, out)
-	if s.request.Changed == nil || !known || err != nil || !filepath.IsLocal(inside) {
-		return nil, true
-	}
-	prefix := filepath.ToSlash(inside) + "/"
-	for _, path := range s.request.Changed {
-		if strings.HasPrefix(prefix, path+"/") {
-			return nil, true
-		} else if rest, ok := strings.CutPrefix(path, prefix); ok && rest != "." && !strings.HasSuffix(rest, "/.") {
-			paths = append(paths, rest)
-		}
-	}
-	return paths, false
 }
 
 func isOther(out string, release *manifest.Manifest) bool {

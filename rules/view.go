@@ -97,3 +97,12 @@ func (t task) reports(asset string) []StepReport {
 	}
 	return reports
 }
+
+// Config returns the level and profile that a request for one would use, and all the levels.
+func (e *Engine) Config(ctx context.Context, asked decl.Config) (config decl.Config, levels []string, err error) {
+	err = e.serve(ctx, Request{Config: asked}, &tally{}, func(s *session) error {
+		config = s.config
+		return s.run(func(t task) (err error) { levels, err = t.setting(levelsSetting); return err })
+	})
+	return config, levels, err
+}
