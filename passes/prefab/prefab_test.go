@@ -121,7 +121,7 @@ func TestRefusals(t *testing.T) {
 		entities("{\"uid\": 3},\n{\"uid\": 3}"):           "town/a.world:3:9: the uid 3 is used twice; the first is on line 2",
 		entities(`{"uid": 0, "parent": 7}`):               "town/a.world:2:22: the parent 7 is not the uid of any entity in the file",
 		entities(`{"uid": 0, "parent": 0}`):               "town/a.world:2:22: the parents of uid 0 go round in a circle",
-		entities(`{"uid": 0, "moddel": "a"}`):              "town/a.world:2:22: an entity has no field \"moddel\"\n  help: did you mean \"model\"?",
+		entities(`{"uid": 0, "moddel": "a"}`):             "town/a.world:2:22: an entity has no field \"moddel\"\n  help: did you mean \"model\"?",
 		entities(`{"uid": 0, "at": [1]}`):                 `town/a.world:2:18: "at" is three numbers, not [1]`,
 		entities(`{"uid": 0, "uid": 1}`):                  `town/a.world:2:12: the JSON is not valid: duplicate object member name`,
 		entities(`{"uid": 0 "at": 1}`):                    `town/a.world:2:11: the JSON is not valid: invalid character '"' after object value (expecting ',' or '}')`,

@@ -20,7 +20,7 @@ import (
 )
 
 // Version changes whenever Build would make another world of the same files.
-const Version = "1." + gltf.Version
+const Version = "2." + gltf.Version
 
 // Build returns the verified world that a target declares, and a warning for each override that has drifted. It holds
 // the entities of Src, then those of the BUILD file, with prefabs expanded and no model read yet. Src is a source of the

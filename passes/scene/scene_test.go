@@ -242,3 +242,20 @@ func TestGolden(t *testing.T) {
 	}
 	passtest.GoldenFiles(t, "a world", scene.Version+" "+scene.Pass().Version, files)
 }
+
+func TestConditionsOfAnInstanceAndItsRootBothHold(t *testing.T) {
+	host := kit()
+	host.Lineage = []string{"demo", "web"}
+	host.Files["web.prefab"] = []byte(`{"entities": [{"uid": 0, "when": {"cook.profile": "web", "time": "day"}}]}`)
+	var entities []string
+	for _, when := range []string{`{"cook.profile": "demo"}`, `{"cook.profile": "default"}`, `{"time": "night"}`, `{"time": ["day", "night"]}`} {
+		entities = append(entities, `"prefab": "web.prefab", "when": `+when)
+	}
+	w, err := cook(t, host, "", entities...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := outline(w, w.Roots(0)); got != "e0 e3" {
+		t.Errorf("got %s", got)
+	}
+}

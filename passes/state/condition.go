@@ -84,11 +84,16 @@ func (c Condition) And(other Condition) Condition {
 	return both
 }
 
-// and reports false when the two clauses cannot both hold. It compares names, so a profile meets only itself.
+// and reports false when the two clauses cannot both hold.
 func (c Clause) and(other Clause) (Clause, bool) {
 	both := slices.Clone(c)
 	for _, literal := range other {
 		i, found := slices.BinarySearchFunc(both, literal, byKey)
+		// A profile answers to its ancestors too, so two literals on it can both hold with no name in common.
+		for found && isProfile(literal.Key) {
+			literal.Key += ":"
+			i, found = slices.BinarySearchFunc(both, literal, byKey)
+		}
 		if !found {
 			both = slices.Insert(both, i, literal)
 			continue
@@ -102,6 +107,9 @@ func (c Clause) and(other Clause) (Clause, bool) {
 	}
 	return both, true
 }
+
+// isProfile reports whether a key is cook.profile, or one of the further spellings that And gives it within a clause.
+func isProfile(key string) bool { return strings.TrimRight(key, ":") == ProfileKey }
 
 func byKey(a, b Literal) int { return strings.Compare(a.Key, b.Key) }
 

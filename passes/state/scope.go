@@ -54,7 +54,7 @@ func (r *resolver) lookup(s *scope, key string) (domain, names []string) {
 	switch b := s.find(key); {
 	case key == LevelKey && r.cook != nil:
 		return r.cook.Levels(), []string{r.cook.Level()}
-	case key == ProfileKey && r.cook != nil:
+	case isProfile(key) && r.cook != nil:
 		return r.cook.AllProfiles(), r.cook.Profiles()
 	case b == nil:
 		return nil, nil
