@@ -22,11 +22,8 @@ type slot struct {
 // A path that fails is tried again when a file that it asked for changes.
 func (l *Loop) Load(path string) (*Asset, error) {
 	path = cookedPath(path)
-	asset, err := l.hold(path)
-	if err == nil {
-		l.use(path)
-	}
-	return asset, err
+	l.use(path)
+	return l.hold(path)
 }
 
 // use notes that a system asked for a path, the first time that one does.

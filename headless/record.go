@@ -117,7 +117,11 @@ func (f *Fed) parse(line []byte) *diag.Error {
 
 // decodeLine refuses a key that it does not know, since a misspelt "load" would otherwise test nothing.
 func decodeLine[T any](line []byte, into *T, keys ...string) *diag.Error {
-	err := json.Unmarshal(line, into, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true))
+	values := json.UnmarshalFunc(func(data []byte, into *state.Assignment) (err error) {
+		*into, err = state.ParseAssignment(data)
+		return err
+	})
+	err := json.Unmarshal(line, into, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true), json.WithUnmarshalers(values))
 	if err == nil {
 		return nil
 	}

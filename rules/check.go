@@ -91,7 +91,7 @@ func (t task) checkTarget(target decl.Target) error {
 	case target.Asset != nil:
 		refs, named = target.Asset.Refs, []string{target.Asset.Src}
 	case target.World != nil:
-		named = scenePaths(target.World)
+		named = scenePaths(names.Folder(target.Label), target.World)
 	case target.Command != nil:
 		refs, named = target.Command.Refs, target.Command.Srcs
 		errs = append(errs, t.checkProgram(target.Label, target.Command.Program, len(target.Command.Outs)))
@@ -99,6 +99,8 @@ func (t task) checkTarget(target decl.Target) error {
 		errs = append(errs, t.checkProgram(target.Label, target.CommandPass.Program, 1))
 	case target.Atlas != nil:
 		named = target.Atlas.Srcs
+	case target.CookRule != nil:
+		named = target.CookRule.LoadedBy
 	case target.Playtest != nil:
 		named = slices.DeleteFunc([]string{target.Playtest.World, target.Playtest.Record}, func(name string) bool { return name == "" })
 	}
@@ -158,10 +160,10 @@ func (t task) checkRules() ([]string, error) {
 }
 
 // scenePaths returns the files that a world's own declaration names.
-func scenePaths(declared *decl.World) []string {
+func scenePaths(folder string, declared *decl.World) []string {
 	var list []string
 	add := func(text string) {
-		if name, err := names.Resolve("", text); err == nil && text != "" {
+		if name, err := names.Resolve(folder, text); err == nil && text != "" {
 			list = append(list, name)
 		}
 	}

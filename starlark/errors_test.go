@@ -19,6 +19,7 @@ func TestErrors(t *testing.T) {
 		{`assets(name = "a" srcs = [])`, "town/BUILD:1:23: syntax error: got identifier, want ','"},
 		{"\xff\xfea\x00", "town/BUILD: the file is UTF-16 text\n  help: save it as UTF-8"},
 		{`assets(name = "a", src = [])`, "town/BUILD:1:7: assets() has no argument \"src\"\n  help: did you mean \"srcs\"?"},
+		{`ctx.load("a")`, "town/BUILD:1:9: syntax error: not an identifier\n  help: load is a keyword of Starlark; a system writes ctx.load_asset(path) and fed.loads"},
 		{`assets(name = "a")`, "town/BUILD:1:7: assets() needs the argument srcs"},
 		{`assets("a", [], name = "b")`, "town/BUILD:1:7: assets() is given name twice"},
 		{"assets(\"a\", [])\nchunk(\"a\")", "town/BUILD:2:6: chunk(name): //town:a is already declared at town/BUILD:1\n  help: give one of them another name"},

@@ -24,9 +24,9 @@ func (f *frameValue) String() string        { return "<ctx>" }
 func (f *frameValue) Hash() (uint32, error) { return unhashable(f) }
 
 func (f *frameValue) AttrNames() []string {
-	return []string{"ask_text", "axes", "display", "entities", "events", "exists", "facts", "find", "frame", "held", "load", "loaded",
+	return []string{"ask_text", "axes", "display", "entities", "events", "exists", "facts", "find", "frame", "held", "load_asset", "loaded",
 		"memory", "play", "pressed", "quit", "read", "released", "set_state", "state", "storage", "store", "suspended", "time",
-		"unload", "vars"}
+		"unload_asset", "vars"}
 }
 
 func structOf(name string, fields starlark.StringDict) starlark.Value {
@@ -101,7 +101,7 @@ func (f *frameValue) Attr(name string) (starlark.Value, error) {
 		}
 		values.Freeze()
 		return values, nil
-	case "load", "loaded", "unload", "exists", "read", "play":
+	case "load_asset", "loaded", "unload_asset", "exists", "read", "play": // load is a keyword
 		return method(name, f.withPath), nil
 	case "entities", "find":
 		return method(name, f.entities), nil
@@ -135,7 +135,7 @@ func (f *frameValue) withPath(u unpacker) (result starlark.Value, err error) {
 	switch result = starlark.None; u.name {
 	case "loaded":
 		result = starlark.Bool(f.loop.Loaded(path) != nil)
-	case "unload":
+	case "unload_asset":
 		f.loop.Unload(path)
 	case "exists":
 		_, err = f.loop.Platform().ReadFile(path)
@@ -241,6 +241,6 @@ func fedValue(fed headless.Fed) starlark.Value {
 	if fed.Text != nil {
 		text = starlark.String(*fed.Text)
 	}
-	return structOf("fed", starlark.StringDict{"load": textList(fed.Load), "unload": textList(fed.Unload), "input": starlark.NewList(inputs),
+	return structOf("fed", starlark.StringDict{"loads": textList(fed.Load), "unloads": textList(fed.Unload), "input": starlark.NewList(inputs),
 		"state": dictOf(fed.State, textValue), "system": eventList(fed.System), "text": text})
 }

@@ -40,9 +40,26 @@ func (c *call) asJSON(param string, out []byte, v starlark.Value) []byte {
 	return more
 }
 
+// rootedName returns how a .world file in this folder would name what the BUILD file wrote. A colon after "//" starts a
+// label, so a path that holds one stays relative.
 func (e *evaluation) rootedName(text string) (string, error) {
 	name, err := e.resolve(text)
-	return rooted(name), err
+	switch {
+	case err != nil || strings.HasPrefix(name, "//"):
+		return name, err
+	case strings.Contains(name, `\`):
+		return "", fmt.Errorf("a world cannot use %s, since a backslash in its paths is a slash; rename the file", name)
+	case strings.Contains(name, ":"):
+		return "./" + names.Relative(e.folder, name), nil
+	}
+	return rooted(name), nil
+}
+
+// asWorldPath is rootedName for an argument.
+func (c *call) asWorldPath(param string, v starlark.Value) starlark.String {
+	name, err := c.rootedName(c.asText(param, v))
+	c.check(param, err)
+	return starlark.String(name)
 }
 
 func (w jsonWriter) append(out []byte, v starlark.Value, depth int) (_ []byte, err error) {

@@ -10,6 +10,7 @@ import (
 	"bytes"
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -101,7 +102,11 @@ func parse(path string, source []byte) (*syntax.File, error) {
 	}
 	options := &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true}
 	file, err := options.Parse(path, bytes.TrimPrefix(source, []byte(byteOrderMark)), 0)
-	return file, explain(err)
+	err = explain(err)
+	if problem, ok := errors.AsType[*diag.Error](err); ok && strings.HasSuffix(problem.Message, "not an identifier") && bytes.Contains(source, []byte(".load")) {
+		problem.Help = "load is a keyword of Starlark; a system writes ctx.load_asset(path) and fed.loads"
+	}
+	return file, err
 }
 
 func (e *evaluation) run(path string, source []byte) (starlark.StringDict, error) {

@@ -197,7 +197,7 @@ func (c *call) rootModels(overrides *starlark.Dict) *starlark.Dict {
 		model, _, _ := fields.Get(starlark.String("model"))
 		if path, ok := c.plain("overrides", model).(starlark.String); ok {
 			fields = fields.Union(new(starlark.Dict))
-			_ = fields.SetKey(starlark.String("model"), starlark.String(rooted(c.asName("overrides", path)))) // a fresh dict takes any string
+			_ = fields.SetKey(starlark.String("model"), c.asWorldPath("overrides", path)) // a fresh dict takes any string
 		}
 		_ = result.SetKey(address, fields) // the key came from a dict
 	}
@@ -212,8 +212,8 @@ func (c *call) appendText(out []byte, param string) []byte {
 }
 
 func (c *call) appendFile(out []byte, param string) []byte {
-	if name := c.file(param); name != "" {
-		return c.asJSON(param, field(out, param), starlark.String(rooted(name)))
+	if c.file(param) != "" {
+		return c.asJSON(param, field(out, param), c.asWorldPath(param, c.items(param)[0]))
 	}
 	return out
 }

@@ -90,7 +90,8 @@ type Command struct {
 	Refs    Refs     `json:",omitzero"`
 }
 
-// A World is a scene. Its parts are JSON in the form of a .world file, with every path written "//from/the/root".
+// A World is a scene. Its parts are JSON in the form of a .world file, with every path written "//from/the/root",
+// or from the BUILD file's folder when it holds a colon.
 type World struct {
 	Src      string            `json:",omitempty"`
 	Entities []Entity          `json:",omitempty"`
