@@ -20,6 +20,9 @@ func (a *app) cookCommand() *cobra.Command {
 		Short:             "Cook the level's cook set, or only some targets and what they reference",
 		ValidArgsFunction: a.completeTargets,
 		RunE: func(command *cobra.Command, targets []string) error {
+			if done, err := a.delegate(command.Context()); done {
+				return err
+			}
 			outcome := &rules.Outcome{Config: a.config}
 			request, err := a.request(targets)
 			if request.Verify, request.Reports = verify, a.json || a.verbose; err == nil {

@@ -99,7 +99,7 @@ func (a *app) registry() (*passes.Registry, error) {
 
 // engineOptions describes the engine of the project that holds the working folder.
 func (a *app) engineOptions() (options rules.Options, err error) {
-	options = rules.Options{NoCache: a.noCache, Language: starlark.New()}
+	options = rules.Options{NoCache: a.noCache, Resident: a.resident, Language: starlark.New()}
 	for _, pass := range a.studio {
 		options.Studio = append(options.Studio, pass.Name)
 	}

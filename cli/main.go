@@ -110,6 +110,8 @@ func (a *app) command() *cobra.Command {
 		a.runCommand(),
 		a.passesCommand(),
 		a.prefabCommand(),
+		a.watchCommand(),
+		a.serveCommand(),
 		a.daemonCommand(),
 		a.testCommand(),
 		a.importCommand(),

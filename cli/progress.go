@@ -20,7 +20,7 @@ const progressPeriod = 100 * time.Millisecond
 // together under the line of its step.
 type progress struct {
 	app      *app
-	terminal *os.File
+	terminal bool
 
 	lock        sync.Mutex
 	pending     bytes.Buffer
@@ -32,11 +32,15 @@ type progress struct {
 }
 
 func (a *app) newProgress() *progress {
-	p := &progress{app: a}
-	if file, ok := a.stderr.(*os.File); ok && !a.quiet && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
-		p.terminal = file
+	return &progress{app: a, terminal: !a.quiet && a.columns() > 0 && os.Getenv("TERM") != "dumb"}
+}
+
+func stderrColumns() int {
+	width, _, err := term.GetSize(int(os.Stderr.Fd()))
+	if err != nil {
+		return 0
 	}
-	return p
+	return max(width, 1)
 }
 
 func (p *progress) Waiting(holder string) {
@@ -44,7 +48,7 @@ func (p *progress) Waiting(holder string) {
 }
 
 func (p *progress) Progress(done, total int) {
-	if p.terminal == nil {
+	if !p.terminal {
 		return
 	}
 	p.lock.Lock()
@@ -61,7 +65,7 @@ func (p *progress) Ran(ran rules.Ran) {
 	defer p.lock.Unlock()
 	p.last = plain(ran.Step + " " + ran.Asset)
 	log := strings.TrimRight(plain(string(ran.Log)), "\n")
-	if log != "" || p.terminal == nil && !p.app.json || p.app.verbose {
+	if log != "" || !p.terminal && !p.app.json || p.app.verbose {
 		p.pending.WriteString(p.last + "\n")
 	}
 	if log != "" {
@@ -88,7 +92,7 @@ func (p *progress) flush() {
 	}
 	text += p.pending.String()
 	p.pending.Reset()
-	if p.barShown = p.terminal != nil && !p.finished; p.barShown {
+	if p.barShown = p.terminal && !p.finished; p.barShown {
 		text += p.bar()
 	}
 	if text != "" {
@@ -101,8 +105,7 @@ func (p *progress) bar() string {
 	full := cells * p.done / max(p.total, 1)
 	line := []rune(fmt.Sprintf("%s%s %d/%d %s", strings.Repeat("█", full), strings.Repeat("░", cells-full), p.done, p.total,
 		strings.ReplaceAll(p.last, "\n", " ")))
-	width, _, _ := term.GetSize(int(p.terminal.Fd()))
-	return string(line[:min(len(line), max(width-1, cells+16))])
+	return string(line[:min(len(line), max(p.app.columns()-1, cells+16))])
 }
 
 // finish writes what is pending, and takes the bar away.

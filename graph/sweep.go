@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -24,18 +25,32 @@ func (g *Graph) Sweep() {
 }
 
 // Refresh starts a cook as Sweep does, for a caller that knows that nothing under the root has changed but paths.
+// One that ends in a slash stands for all that is under it.
 func (g *Graph) Refresh(paths []string) {
 	var suspects []id
+	var trees []string
 	for _, path := range paths {
-		if n := g.find(Key{Disk, path}); n != nil && n.computed != 0 {
+		if strings.HasSuffix(path, "/") {
+			trees = append(trees, path)
+			for i, _ := g.base.table.Find(path); i < g.base.table.Len() && strings.HasPrefix(g.base.table.Path(i), path); i++ {
+				suspects = append(suspects, id(i))
+			}
+		} else if n := g.find(Key{Disk, path}); n != nil && n.computed != 0 {
 			suspects = append(suspects, n.id)
 		}
 	}
 	for _, i := range g.base.table.Outside() {
 		suspects = append(suspects, id(i))
 	}
-	for i := range g.added {
-		if filepath.IsAbs(g.nodes[i].name) {
+	// What could not be read, or was read too soon after a write, is read again as a sweep would.
+	for i, seen := range g.stamps {
+		if seen == stamp.Unknown {
+			suspects = append(suspects, id(i))
+		}
+	}
+	for i, seen := range g.added {
+		name := g.nodes[i].name
+		if seen == stamp.Unknown || filepath.IsAbs(name) || slices.ContainsFunc(trees, func(tree string) bool { return strings.HasPrefix(name, tree) }) {
 			suspects = append(suspects, i)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/galley/galley/internal/wire"
 )
 
-// FolderPath returns the path under which a folder's list of entries is known to the snapshot, for Request.Changed.
+// FolderPath returns the path under which a folder's list of entries is known to the snapshot.
 func FolderPath(folder string) string {
 	if folder == "" {
 		return "."

@@ -36,6 +36,8 @@ type Options struct {
 	Passes   *passes.Registry
 	// Studio names those of Passes that are not Galley's own. They are keyed on the running binary.
 	Studio []string
+	// Resident, if not nil, is that of the same checkout. It is not used with NoCache.
+	Resident *Resident
 }
 
 // An Engine answers requests about one checkout, one at a time. It may be kept for many.
@@ -45,6 +47,8 @@ type Engine struct {
 	state   string // the folder of disposable state
 	private bool   // state is a temporary folder, and the store is in it
 	store   *cache.Store
+
+	resident *Resident // nil unless the graph outlives the engine
 
 	busy    sync.Mutex
 	graph   *graph.Graph
@@ -80,6 +84,8 @@ func Open(options Options) (*Engine, error) {
 			return nil, err
 		}
 		e.private, e.options.CacheDir = true, filepath.Join(e.state, "store")
+	} else if options.Resident != nil && options.Resident.root == root {
+		options.Resident.admit(e)
 	}
 	e.store = cache.Open(e.options.CacheDir)
 	e.runner = process.NewRunner(process.Options{Scratch: filepath.Join(e.state, "scratch"), Project: root, Hidden: []string{e.options.CacheDir}})
@@ -96,7 +102,7 @@ func (e *Engine) Store() *cache.Store { return e.store }
 func (e *Engine) Close() error {
 	e.busy.Lock()
 	defer e.busy.Unlock()
-	if e.graph != nil {
+	if e.graph != nil && e.resident == nil {
 		e.graph.Close()
 	}
 	err := errors.Join(e.runner.Close(), e.store.Close())
@@ -145,6 +151,9 @@ func (e *Engine) lock(ctx context.Context, waiting func(holder string)) (unlock 
 // afresh, which costs hashing and no step.
 func (e *Engine) openGraph(persistent bool) *graph.Graph {
 	config := graph.Config{Root: e.root, Read: e.readDisk}
+	if e.resident != nil {
+		config.Read = e.resident.readDisk
+	}
 	program, err := os.Executable()
 	if info, _ := stamp.Of(program); err == nil && info.Regular && persistent && !e.private {
 		var identity wire.Writer

@@ -18,7 +18,6 @@ import (
 	"github.com/galley/galley/internal/process"
 	"github.com/galley/galley/internal/stamp"
 	"github.com/galley/galley/internal/wire"
-	"github.com/galley/galley/publish"
 	"github.com/galley/galley/rules/decl"
 	"github.com/galley/galley/rules/lang"
 )
@@ -40,9 +39,6 @@ type Request struct {
 	Verify bool
 	// Reports asks for the report of every pass, whether it ran or not.
 	Reports bool
-	// Changed, unless nil, promises that nothing under the root but these paths has changed since the engine's last
-	// request: files, as they are spelled on disk, and FolderPath of each folder that gained or lost an entry.
-	Changed []string `json:"-"`
 	// Remote names a shared cache and a build farm, if any.
 	Remote remote.Settings
 	// Observer may be nil.
@@ -120,18 +116,22 @@ func (e *Engine) serve(ctx context.Context, request Request, counts *tally, answ
 		e.graph.Close()
 		e.graph = nil
 	}
-	if e.graph == nil {
-		e.graph, e.folders, request.Changed = e.openGraph(!request.Verify), map[string]*publish.Folder{}, nil
-	}
-
 	disconnect, err := e.connect(ctx, request, counts)
 	if err != nil {
 		return err
 	}
+	var changed []string // nil for anything
+	if e.resident != nil {
+		changed = e.resident.Changes()
+	}
+	if e.graph == nil {
+		e.graph, changed = e.openGraph(!request.Verify), nil
+	}
+
 	wary := false
 	for attempt := 1; ; attempt++ {
 		s := &session{Engine: e, tally: counts, ctx: ctx, request: request, wary: wary}
-		if err = s.begin(); err == nil {
+		if err = s.begin(changed); err == nil {
 			err = answer(s)
 		}
 		_, lost := errors.AsType[*cache.LostError](err)
@@ -141,7 +141,7 @@ func (e *Engine) serve(ctx context.Context, request Request, counts *tally, answ
 		if !retryable(err) || attempt == attempts || ctx.Err() != nil {
 			break
 		}
-		wary, request.Changed = wary || lost, nil
+		wary, changed = wary || lost, nil
 	}
 
 	disconnect()
@@ -165,13 +165,9 @@ func retryable(err error) bool {
 }
 
 // begin looks for changes, and sets the graph's inputs.
-func (s *session) begin() error {
+func (s *session) begin(changed []string) error {
 	s.clock = stamp.NewClock(s.state)
-	if s.request.Changed == nil {
-		s.graph.Sweep()
-	} else {
-		s.graph.Refresh(s.request.Changed)
-	}
+	s.review(changed)
 	reserved, err := s.reservedFolders()
 	if err != nil {
 		return err
@@ -182,6 +178,9 @@ func (s *session) begin() error {
 	s.graph.Set(pathInput, []byte(os.Getenv("PATH")))
 	err = s.run(func(t task) error {
 		project, err := t.project()
+		if err == nil && s.resident != nil {
+			s.resident.ignore(project.Ignore)
+		}
 		if err == nil {
 			s.config, err = chooseConfig(project, s.request.Config)
 		}
@@ -205,9 +204,7 @@ func (s *session) reservedFolders() ([]string, error) {
 			if up, err := filepath.Rel(folder, root); err == nil && filepath.IsLocal(up) {
 				return nil, &UsageError{fmt.Errorf("%s holds the project itself; choose a folder of its own for what Galley writes", folder)}
 			}
-			if inside, err := filepath.Rel(root, folder); err == nil && filepath.IsLocal(inside) {
-				reserved = append(reserved, filepath.ToSlash(inside))
-			}
+			reserved = append(reserved, within(folder, root)...)
 		}
 	}
 	return reserved, nil
