@@ -21,8 +21,12 @@ import (
 
 const (
 	// version is in every cache key. It must change whenever the same files would give other bytes.
-	version = "pack 1"
-	level   = 6
+	version = "pack 2"
+	// On the models of the Kenney and KayKit kits, level 6 gives 10% more than Info-ZIP, and level 7 in blocks of 8 KB
+	// gives 5.5% more: a small model changes from one kind of number to another that often, and each block has its own
+	// code table. Text gains nothing from either.
+	textLevel, binaryLevel = 6, 7
+	binaryBlock            = 8 << 10
 	// inMemory is the size of the largest file that is compressed in memory, and whose result holds its bytes.
 	inMemory = 4 << 20
 )
@@ -70,17 +74,34 @@ func worthIt(deflated, size int64) bool { return deflated < size-size/64 }
 // A compressor makes bodies for one goroutine.
 type compressor struct {
 	*job
-	deflater *flate.Writer
-	scratch  bytes.Buffer
+	deflaters [binaryLevel + 1]*flate.Writer // by level
+	scratch   bytes.Buffer
 }
 
-func (c *compressor) deflateTo(w io.Writer) *flate.Writer {
-	if c.deflater == nil {
-		c.deflater, _ = flate.NewWriter(w, level) // it fails only for a level that does not exist
+func (c *compressor) deflateTo(w io.Writer, level int) *flate.Writer {
+	if c.deflaters[level] == nil {
+		c.deflaters[level], _ = flate.NewWriter(w, level) // it fails only for a level that does not exist
 	} else {
-		c.deflater.Reset(w)
+		c.deflaters[level].Reset(w)
 	}
-	return c.deflater
+	return c.deflaters[level]
+}
+
+// deflate returns bytes that are good until the next call. Writing to memory cannot fail.
+func (c *compressor) deflate(data []byte) []byte {
+	level := textLevel
+	if bytes.IndexByte(data[:min(len(data), 64)], 0) >= 0 {
+		level = binaryLevel
+	}
+	c.scratch.Reset()
+	w := c.deflateTo(&c.scratch, level)
+	for ; level == binaryLevel && len(data) > binaryBlock*3/2; data = data[binaryBlock:] {
+		_, _ = w.Write(data[:binaryBlock])
+		_ = w.Flush()
+	}
+	_, _ = w.Write(data)
+	_ = w.Close()
+	return c.scratch.Bytes()
 }
 
 func changedError(path string) error {
@@ -194,10 +215,8 @@ func (c *compressor) compressSmall(e entry, arena *[]byte) (body, error) {
 	if isCompressed(data) {
 		return b, nil
 	}
-	c.scratch.Reset()
-	w := c.deflateTo(&c.scratch)
-	if _, err := w.Write(data); errors.Join(err, w.Close()) == nil && worthIt(int64(c.scratch.Len()), e.Size) {
-		b.method, b.size, b.data = zip.Deflate, int64(c.scratch.Len()), bytes.Clone(c.scratch.Bytes())
+	if deflated := c.deflate(data); worthIt(int64(len(deflated)), e.Size) {
+		b.method, b.size, b.data = zip.Deflate, int64(len(deflated)), bytes.Clone(deflated)
 	}
 	return b, nil
 }
@@ -221,7 +240,7 @@ func (s *sniffer) Write(data []byte) (int, error) {
 func (c *compressor) compressLarge(e entry) (body, error) {
 	crc, content := crc32.NewIEEE(), sniffer{}
 	spool, size, err := c.spool(func(w io.Writer) error {
-		deflater := c.deflateTo(w)
+		deflater := c.deflateTo(w, binaryLevel)
 		content.to = deflater
 		return errors.Join(c.stream(e, io.MultiWriter(crc, &content)), deflater.Close())
 	})

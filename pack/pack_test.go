@@ -67,6 +67,7 @@ func small() map[string]string {
 func varied() map[string]string {
 	files := small()
 	files["big.txt"], files["big.bin"], files["big.ogg"] = prose(4, inMemory+1), noise(inMemory+1), "OggS"+prose(5, inMemory)
+	files["model.glb"] = "glTF\x02\x00\x00\x00" + prose(6, 5*binaryBlock)
 	for i := range 500 {
 		files[fmt.Sprint("many/", i)] = prose(uint64(i), 20*i)
 	}
@@ -163,7 +164,7 @@ func (c *countingCache) WriteTo(d digest.Digest, w io.Writer) error {
 }
 
 func TestSameBytesWhateverIsCached(t *testing.T) {
-	const golden = "231d3ab590ec6d9f319860b2e8167fd1457848b0739a97773fdc34f8a4436e25"
+	const golden = "6c9cf11f2bd5246edcdb7bb9ccc6d98313d6ad0d52395f41d8d68469fcac5aa6"
 	r, store := release(t, varied()), &countingCache{Store: newStore(t)}
 	for i, entries := range []Cache{nil, store, store, &countingCache{Store: store.Store, lost: true}} {
 		dir := t.TempDir()
