@@ -67,7 +67,7 @@ function showAsset(asset) {
     references("References", data.refs[asset]),
     references("Referenced by", users().get(asset)),
     data.passes[asset] && section("Passes", data.passes[asset].map((pass) =>
-      el("div", el("code", pass.text), el("ul.quiet", (pass.notes ?? []).map((note) => el("li", note)))))),
+      el("div", el("code", pass.text), el("ul.quiet.notes", (pass.notes ?? []).map((note) => el("li", note)))))),
     compared && section(`In ${data.otherLevel}`, el("p", other < 0 ? "It does not ship." : `It ships, at ${bytes(other)}.`)),
   ].filter(Boolean));
   byId("detail").scrollTop = 0;

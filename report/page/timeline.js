@@ -63,7 +63,7 @@ function timelineView(panel) {
     el("div.cards",
       card("Last cook", duration(end), el("p.quiet", count(steps.length, "step"))),
       card("Work", duration(work), el("p.quiet", `${(work / end).toFixed(1)} steps at once, on average`)),
-      card("Critical path", duration(critical.reduce((sum, step) => sum + step.length, 0)), el("p.quiet", "in orange: steps that wait for each other"))),
+      card("Critical path", duration(critical.reduce((sum, step) => sum + step.length, 0)), el("p.quiet", "the slowest chain, in orange"))),
     el("div.card", canvas), el("div.bar", filters));
   const timeColumn = (title, field) => ({ title, width: "96px", number: true, key: (i) => steps[i][field], cell: (i) => duration(steps[i][field]) });
   const table = new Table(panel.appendChild(el("div", { ariaLabel: "Steps" })), {

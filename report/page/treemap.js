@@ -123,6 +123,7 @@ class Treemap {
       style: { left: `${box.x + gap}px`, top: `${box.y + gap}px`, width: `${width}px`, height: `${height}px` },
     });
     if (!node.members) element.dataset.asset = node.asset;
+    if (width > 260 && height > 140 && !opened) element.classList.add("large");
     if (width > 54 && height > 21) {
       element.append(el("span.label", el("b", node.name), (opened ? width > 130 : height > 38) && el("span", bytes(node.size))));
     }
