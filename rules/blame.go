@@ -35,9 +35,15 @@ func reword(err error, change func(error) error) error {
 
 func settle(err error) error { return reword(err, func(err error) error { return &settledError{err} }) }
 
+// A placedError has been given a position by at.
+type placedError struct{ error }
+
+func (e *placedError) Unwrap() error { return e.error }
+
 func placed(err error) bool {
+	_, given := errors.AsType[*placedError](err)
 	problem, ok := errors.AsType[*diag.Error](err)
-	return ok && problem.Pos.File != ""
+	return given || ok && problem.Pos.File != ""
 }
 
 // at gives a position to the errors that have none.
@@ -46,7 +52,7 @@ func at(pos diag.Pos, err error) error {
 		if placed(err) || pos.File == "" {
 			return err
 		}
-		return fmt.Errorf("%s: %w", pos, err)
+		return &placedError{fmt.Errorf("%s: %w", pos, err)}
 	})
 }
 
