@@ -57,12 +57,19 @@ func (a *app) initProject() error {
 	}
 	if err != nil {
 		return err
-	} else if a.json {
-		return printJSON(a.stdout, map[string][]string{"written": written})
 	}
-	for _, name := range written {
-		a.notef("wrote %s", name)
-	}
+	err = a.printWritten(written...)
 	a.notef("next: galley cook")
+	return err
+}
+
+// printWritten tells which of the user's files a command wrote.
+func (a *app) printWritten(files ...string) error {
+	if a.json {
+		return printJSON(a.stdout, map[string][]string{"written": files})
+	}
+	for _, file := range files {
+		a.notef("wrote %s", file)
+	}
 	return nil
 }
