@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -47,32 +46,41 @@ func (f Files) ReadFile(path string) ([]byte, error) {
 	return nil, fs.ErrNotExist
 }
 
-// A Folder is the path of an output folder, as a layer. Case matters in it on every system, as it does in a pack.
-type Folder string
+// Folder returns an output folder as a layer. Case matters in it on every system, as it does in a pack.
+func Folder(dir string) Layer { return &folder{os.DirFS(dir), map[string]fs.DirEntry{}} }
 
-// ReadFile implements Layer.
-func (f Folder) ReadFile(name string) ([]byte, error) {
-	files, at := os.DirFS(string(f)), "."
+type folder struct {
+	files   fs.FS
+	entries map[string]fs.DirEntry // by name, what the folders that have been listed hold
+}
+
+func (f *folder) ReadFile(name string) ([]byte, error) {
+	onDisk, parent := ".", ""
 	var entry fs.DirEntry
 	for element := range strings.SplitSeq(name, "/") {
 		if entry != nil && entry.Type().IsRegular() {
 			return nil, fs.ErrNotExist
 		}
-		entries, err := fs.ReadDir(files, at)
-		if err != nil {
-			return nil, err
+		// A folder is listed again for a name that it did not have, since a cook may have added it.
+		if f.entries[names.Join(parent, element)] == nil {
+			listed, err := fs.ReadDir(f.files, onDisk)
+			if err != nil {
+				return nil, err
+			}
+			for _, entry := range listed {
+				f.entries[names.Join(parent, names.Normal(entry.Name()))] = entry
+			}
 		}
-		i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return names.Normal(e.Name()) == element })
-		if i < 0 {
+		parent = names.Join(parent, element)
+		if entry = f.entries[parent]; entry == nil {
 			return nil, fs.ErrNotExist
 		}
-		entry = entries[i]
-		at = path.Join(at, entry.Name())
+		onDisk = path.Join(onDisk, entry.Name())
 	}
 	if entry.IsDir() {
 		return nil, fs.ErrNotExist
 	}
-	return fs.ReadFile(files, at)
+	return fs.ReadFile(f.files, onDisk)
 }
 
 // A Pack is an open zip pack or patch.

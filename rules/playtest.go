@@ -68,7 +68,7 @@ func (t task) playAll(solved *solution, chosen []string) ([]Played, error) {
 	err = t.Each(len(labels), func(i int) error {
 		start := time.Now()
 		p := &player{task: t, solved: solved, release: release, Played: Played{Label: labels[i], Cached: true}}
-		p.Err = t.blame(p.Label, about(p.Label, p.play()))
+		p.Err = t.blame(p.Label, p.play())
 		p.Duration = time.Since(start)
 		if played[i] = p.Played; retryable(p.Err) {
 			return p.Err

@@ -22,45 +22,18 @@ type code struct {
 type fileCode map[diag.Pos]code
 
 // readCode reads the functions of a resolved file.
-func readCode(file *syntax.File) (fileCode, error) {
+func readCode(file *syntax.File) fileCode {
 	functions := fileCode{}
-	var nested []*resolve.Function
-	named := map[*syntax.Ident]*resolve.Function{} // by the first binding of the variable that holds it
-	name := func(variable syntax.Expr, function any) {
-		if id, ok := variable.(*syntax.Ident); ok && id.Binding.(*resolve.Binding).Scope == resolve.Cell {
-			named[id.Binding.(*resolve.Binding).First] = function.(*resolve.Function)
-			nested = append(nested, function.(*resolve.Function))
-		}
-	}
 	syntax.Walk(file, func(n syntax.Node) bool {
 		switch n := n.(type) {
 		case *syntax.DefStmt:
 			functions[position(n.Def)] = codeOf(n)
-			name(n.Name, n.Function)
 		case *syntax.LambdaExpr:
 			functions[position(n.Lambda)] = codeOf(n)
-		case *syntax.AssignStmt:
-			if lambda, ok := n.RHS.(*syntax.LambdaExpr); ok {
-				name(n.LHS, lambda.Function)
-			}
 		}
 		return true
 	})
-	// The interpreter never finishes freezing a closure that holds itself.
-	for _, function := range nested {
-		reached := []*resolve.Function{function}
-		for i := 0; i < len(reached); i++ {
-			for _, free := range reached[i].FreeVars {
-				if next := named[free.First]; next == function {
-					return nil, &diag.Error{Pos: position(function.Pos), Message: fmt.Sprintf("the inner function %s calls itself", function.Name),
-						Help: "only a function at the top of a file may do that; move it there"}
-				} else if next != nil && !slices.Contains(reached, next) {
-					reached = append(reached, next)
-				}
-			}
-		}
-	}
-	return functions, nil
+	return functions
 }
 
 // codeOf sums up a syntax tree: each node's type, what Walk does not show of it, and where its children end.

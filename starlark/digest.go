@@ -40,7 +40,7 @@ func (d *digester) value(v starlark.Value) {
 	}
 	d.String(v.Type())
 	switch v.(type) {
-	case *starlark.List, *starlark.Dict, *starlark.Function, *starlarkstruct.Struct, *part:
+	case *starlark.List, *starlark.Dict, *starlark.Set, *starlark.Function, *starlarkstruct.Struct, *part:
 		n := d.seen[v]
 		if d.String(strconv.Itoa(n)); n > 0 {
 			return
@@ -52,28 +52,12 @@ func (d *digester) value(v starlark.Value) {
 		d.String(string(v))
 	case starlark.Float:
 		d.String(strconv.FormatUint(math.Float64bits(float64(v)), 16))
-	case *starlark.Dict:
-		for _, item := range v.Items() {
-			d.values(item...)
-		}
-	case *starlark.List, starlark.Tuple, *starlark.Set:
-		for item := range starlark.Elements(v.(starlark.Iterable)) {
-			d.value(item)
-		}
-	case *starlarkstruct.Struct:
-		for _, name := range v.AttrNames() {
-			member, _ := v.Attr(name)
-			d.values(starlark.String(name), member)
-		}
+	case *starlark.List, starlark.Tuple, *starlark.Dict, *starlark.Set, *starlarkstruct.Struct, *part:
+		d.values(contentsOf(v)...)
 	case *starlark.Function:
 		d.function(v)
 	case *starlark.Builtin:
 		d.values(starlark.String(v.Name()), v.Receiver())
-	case *part:
-		d.values(v.values...)
-		for _, pair := range v.others {
-			d.values(pair...)
-		}
 	case *reference:
 		d.values(v.path, starlark.MakeInt(v.start), starlark.MakeInt(v.end))
 	case *selection:
@@ -94,14 +78,7 @@ func (d *digester) function(fn *starlark.Function) {
 	pos := position(fn.Position())
 	code := d.code[pos.File][pos]
 	d.Digest(code.digest)
-	for i := range fn.NumParams() {
-		d.value(fn.ParamDefault(i))
-	}
-	// What a file loads is among the free variables of its functions.
-	for i := range fn.NumFreeVars() {
-		_, v := fn.FreeVar(i)
-		d.value(v)
-	}
+	d.values(capturedBy(fn)...)
 	if d.globals[fn.Module()] == nil {
 		d.globals[fn.Module()] = fn.Globals()
 	}

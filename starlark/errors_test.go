@@ -49,7 +49,8 @@ func TestErrors(t *testing.T) {
 		{`world("w", axes = [axis("t", ["a"], "b")])`, "town/BUILD:1:24: axis(): the default \"b\" of the axis \"t\" is not one of its values: a\n  at town/BUILD:1:6"},
 		{`world("w", entities = ["gate"])`, `town/BUILD:1:6: world(entities): expected entity(…), not "gate"`},
 		{`file_pass("p", lambda data: data)`, "town/BUILD:1:10: file_pass(impl): expected a function of (data, options, log), not <function lambda>"},
-		{"def outer():\n    def walk(): walk()\n    return walk", "town/BUILD:2:5: the inner function walk calls itself\n  help: only a function at the top of a file may do that; move it there"},
+		{"def outer():\n    def walk(a, b, c): walk()\n    return walk\nfile_pass('p', outer())", "town/BUILD:2:5: the inner function walk calls itself, and outlives the call that made it\n  help: move it to the top of the file"},
+		{`playtest("t", frames = 1 << 30)`, "town/BUILD:1:9: playtest(frames): expected at most 10000000, not 1073741824"},
 		{"while True: pass", "town/BUILD:1:1: the script was stopped after 200000 steps\n  help: look for a loop that never ends; work that really is this large belongs in a command or a Go pass"},
 	} {
 		if _, _, err := h.evaluate(c[0]); err == nil {

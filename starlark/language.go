@@ -78,10 +78,12 @@ func (l language) Project(ctx context.Context, source []byte, host lang.Host) (*
 func (l language) Library(ctx context.Context, path string, source []byte, host lang.Host) (lang.Library, error) {
 	e := l.begin(ctx, path, host)
 	globals, err := e.run(path, source)
+	if err == nil {
+		err = freeze(valuesOf(globals)...)
+	}
 	if err != nil {
 		return nil, err
 	}
-	globals.Freeze()
 	return &library{path, globals, e.code, e.warnings}, nil
 }
 
@@ -89,10 +91,12 @@ func (l language) Package(ctx context.Context, path string, source []byte, host 
 	e := l.begin(ctx, path, host)
 	e.pkg = &packageBuilder{declared: map[string]int{}, scripts: &scripts{language: l, folder: e.folder, byLabel: map[string]*scripted{}}}
 	globals, err := e.run(path, source)
+	if err == nil {
+		err = e.sealScripts(globals)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	e.sealScripts(globals)
 	return &decl.Package{Targets: e.pkg.targets, Warnings: e.warnings}, e.pkg.scripts, nil
 }
 
@@ -119,9 +123,7 @@ func (e *evaluation) run(path string, source []byte) (starlark.StringDict, error
 		return nil, explain(err)
 	}
 	if bytes.Contains(source, []byte("def")) || bytes.Contains(source, []byte("lambda")) {
-		if e.code[path], err = readCode(file); err != nil {
-			return nil, err
-		}
+		e.code[path] = readCode(file)
 	}
 	var globals starlark.StringDict
 	err = execute(e.ctx, e.steps, func(thread *starlark.Thread) (err error) {

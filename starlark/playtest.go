@@ -9,9 +9,15 @@ import (
 	"github.com/galley/galley/rules/decl"
 )
 
+// maxFrames is two days of play at sixty a second. A run keeps every frame, for its record.
+const maxFrames = 10_000_000
+
 func declarePlaytest(c *call, t *decl.Target) {
 	t.Playtest = &decl.Playtest{World: c.file("world"), Record: c.file("record"), Frames: c.integer("frames", 0, 1),
 		MaxMemory: c.size("max_memory"), Systems: c.systems(t), Phases: c.phases(), Plugins: c.labels("plugins")}
+	if t.Playtest.Frames > maxFrames {
+		c.failf("frames", "expected at most %d, not %d", maxFrames, t.Playtest.Frames)
+	}
 }
 
 func (c *call) systems(t *decl.Target) []decl.System {

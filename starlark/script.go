@@ -3,12 +3,12 @@ package starlark
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"go.starlark.net/starlark"
 
 	"github.com/galley/galley/internal/diag"
+	"github.com/galley/galley/internal/digest"
 	"github.com/galley/galley/internal/names"
 	"github.com/galley/galley/rules/decl"
 	"github.com/galley/galley/rules/scan"
@@ -68,15 +68,25 @@ func (c *call) register(t *decl.Target, script *decl.Script, impl *starlark.Func
 	c.pkg.unsealed = append(c.pkg.unsealed, unsealed{script, impl})
 }
 
-func (e *evaluation) sealScripts(globals starlark.StringDict) {
+func (e *evaluation) sealScripts(globals starlark.StringDict) error {
 	if len(e.pkg.unsealed) == 0 {
-		return
+		return nil
 	}
-	globals.Freeze()
+	reachable := valuesOf(globals)
 	for _, u := range e.pkg.unsealed {
-		u.impl.Freeze()
-		u.script.Digest = e.digestOf(u.impl)
+		reachable = append(reachable, u.impl)
 	}
+	if err := freeze(reachable...); err != nil {
+		return err
+	}
+	digests := map[*starlark.Function]digest.Digest{}
+	for _, u := range e.pkg.unsealed {
+		if digests[u.impl].IsZero() {
+			digests[u.impl] = e.digestOf(u.impl)
+		}
+		u.script.Digest = digests[u.impl]
+	}
+	return nil
 }
 
 // call runs a function over an input of some size. Print gets what the function prints, and may be nil.
@@ -144,5 +154,5 @@ func (s *scripts) Scan(ctx context.Context, label, path string, data []byte) ([]
 		}
 		refs = append(refs, scan.Ref{Target: name, Soft: r.soft, Start: r.start, End: r.end})
 	}
-	return slices.Clip(refs), nil
+	return refs, nil
 }

@@ -141,3 +141,17 @@ scanner("s", ["LVL", "*.map"], impl)`)
 	_, err = scripts.Scan(t.Context(), "//town:s", "a.lvl", []byte("use ../ab x"))
 	expect(t, "outside", fmt.Sprint(err), "a.lvl:1: \"../ab\" lies outside the project; move the file into it\n  found by the scanner //town:s")
 }
+
+func TestScriptsMayRecurse(t *testing.T) {
+	step := bind(t, `
+def make():
+    self = struct(twice = lambda text: text if len(text) > 3 else self.twice(text * 2))
+    def impl(data, options, log):
+        def reverse(text):
+            return text and reverse(text[1:]) + text[0]
+        return self.twice(reverse(data))
+    return impl
+file_pass("p", make())`, nil)
+	out, _, err := step.RunFile(t.Context(), "x", []byte("ab"), nil, nil)
+	expect(t, "result", fmt.Sprint(string(out), err), "baba<nil>")
+}
