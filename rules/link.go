@@ -161,7 +161,9 @@ func (c *chain) relink(out string) (*result, error) {
 		}
 		var after []byte
 		if passes.IsModel(c.path) {
-			after, err = gltf.Relink(c.path, before, out, linker(links))
+			if after, err = gltf.Relink(c.path, before, out, linker(links)); err == nil && !bytes.Equal(before, after) {
+				made.requires = gltf.Required(after) // an image may have changed its format
+			}
 		} else {
 			after, err = scan.Relink(c.path, out, before, refs, func(ref scan.Ref) scan.Link { return links[ref.Target] })
 		}
@@ -174,7 +176,7 @@ func (c *chain) relink(out string) (*result, error) {
 		return nil, err
 	}
 	if len(linked.files) > 0 {
-		made.files[0].file = linked.files[0].file
+		made.files[0].file, made.requires = linked.files[0].file, linked.requires
 	}
 	return made, c.addFound(edges)
 }
