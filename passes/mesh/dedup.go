@@ -14,10 +14,10 @@ import (
 func Dedup() *passes.Pass {
 	return &passes.Pass{
 		Name:    "dedup",
-		Version: "1",
+		Version: "2",
 		Doc: "Keeps one of each set of equal accessors, images, samplers, textures, materials, meshes and skins. Materials with " +
 			"different names stay apart, since a game looks for them by name, and so does anything that an animation changes. " +
-			"While state is unresolved, any difference in name or source keeps two things apart.",
+			"While state is unresolved, a difference in name keeps two things apart, and one in source keeps geometry and embedded images apart.",
 		Options: []passes.Option{
 			{Name: "materials", Type: passes.Bool, Doc: "Also merge equal materials that have different names."},
 		},
@@ -131,7 +131,15 @@ func (d *deduper) merge(kind world.Kind, candidates []world.ID) error {
 	})
 	sources := map[world.ID][]string{}
 	for twin, first := range twins {
-		sources[first] = append(sources[first], d.DataSources(kind, twin)...)
+		if d.stateful && d.weightless(kind, twin) {
+			d.ShareSources(kind, first, twin)
+		} else {
+			if d.stateful && d.dataless(kind, twin) {
+			d.ShareSources(kind, first, twin) // each model's entities and meshes still name it
+		} else {
+			sources[first] = append(sources[first], d.DataSources(kind, twin)...)
+		}
+		}
 		d.Delete(kind, twin)
 	}
 	for first, list := range sources {
@@ -139,6 +147,16 @@ func (d *deduper) merge(kind world.Kind, candidates []world.ID) error {
 	}
 	d.ctx.Log.Drop(kind.String(), len(twins))
 	return nil
+}
+
+// weightless reports whether an item is nothing but its JSON. The meshes that use it carry its model as their source.
+func (d *deduper) weightless(kind world.Kind, id world.ID) bool {
+	return kind == world.Sampler || kind == world.Texture || kind == world.Material || kind == world.Image && d.ImageSource(id) != ""
+}
+
+// dataless reports whether an item is only a description, and holds no vertices or pixels.
+func (d *deduper) dataless(kind world.Kind, id world.ID) bool {
+	return kind == world.Sampler || kind == world.Texture || kind == world.Material || kind == world.Image && d.ImageSource(id) != ""
 }
 
 func (d *deduper) likenessOf(kind world.Kind, id world.ID) (like likeness, err error) {
@@ -169,8 +187,11 @@ func (d *deduper) likenessOf(kind world.Kind, id world.ID) (like likeness, err e
 		like.content = digest.Of(data)
 	}
 	switch {
+	case d.stateful && d.weightless(kind, id): // its name stays in its likeness
 	case d.stateful: // the one that stays must not carry the name or source of one that is later resolved away
-		like.text = strings.Join(d.DataSources(kind, id), "\x00")
+		if !d.dataless(kind, id) {
+			like.text = strings.Join(d.DataSources(kind, id), "\x00")
+		}
 	case kind != world.Material || d.ctx.Options.Bool("materials"):
 		item = item.With("name", "")
 	}

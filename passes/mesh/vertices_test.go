@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -22,7 +23,10 @@ func TestDedup(t *testing.T) {
 
 	w = quads(t, twins)
 	w.Set(0, world.When, `{"cook.level":"development"}`)
+	w.AddSources(world.Material, 0, "debug.glb", "kit.bin")
+	w.AddSources(world.Material, 1, "game.glb", "kit.bin")
 	run(t, w, "dedup")
+	equal(t, "the one material's sources", fmt.Sprint(w.Count(world.Material), w.Sources(world.Material, 0)), "1 [kit.bin]")
 	equal(t, "the mesh of what always ships", w.Item(world.Mesh, w.Get(1, "mesh").ID()).Get("name"), `"b"`)
 
 	w = quads(t, twins+`, "animations": [{"samplers": [{"input": 6, "output": 7}], "channels": [{"sampler": 0,
