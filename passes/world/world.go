@@ -284,14 +284,6 @@ func (w *World) ShareSources(kind Kind, id, twin ID) {
 	}
 }
 
-// ShareSources keeps only those sources of an item that another has too. It is for an item that now stands for an equal
-// one, and so holds nothing that came from either alone. No contract is needed.
-func (w *World) ShareSources(kind Kind, id, other ID) {
-	theirs := w.Sources(kind, other)
-	common := slices.DeleteFunc(w.Sources(kind, id), func(name string) bool { return !slices.Contains(theirs, name) })
-	w.tables[kind].sources.set(id, ListOf(common, Text).NonEmpty())
-}
-
 // An Attachment is one more output file of a world. It is written at the world's own path, with Suffix in place of the
 // extension. It is either a World or a JSON document, and references in either are linked.
 type Attachment struct {
