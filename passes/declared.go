@@ -15,9 +15,11 @@ func Declared(target decl.Target) *Pass {
 	case target.CommandPass != nil:
 		ext = target.CommandPass.Ext
 	case target.FilePass != nil:
+		pass.Doc = target.FilePass.Doc
 		pass.Version, options, ext = target.FilePass.Impl.Digest.String(), target.FilePass.Options, target.FilePass.Ext
 	case target.WorldPass != nil:
 		p := target.WorldPass
+		pass.Doc = p.Doc
 		pass.Contract = Contract{Requires: p.Requires, Provides: p.Provides, Removes: p.Removes, Modifies: p.Modifies,
 			Settles: p.Settles, Despawns: p.Despawns, MayLackInputs: p.MayLackInputs}
 		// A narrower contract must fail a script that a wider one let through, so it is part of the key.

@@ -44,6 +44,22 @@ func TestDeclarations(t *testing.T) {
 	}
 }
 
+func TestEveryRecipeSaysHowToInstallItsProgram(t *testing.T) {
+	tools, err := testLanguage.begin(t.Context(), "BUILD", hostWith()).library(bundledPrefix + "tools.star")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name := range tools.globals {
+		if name[0] != '_' {
+			more := map[string]string{"ffmpeg": `, ".ogg"`}[name]
+			pkg, _ := hostWith().mustEvaluate(t, fmt.Sprintf("load('@galley//tools.star', '%s')\n%[1]s('p'%s)", name, more))
+			if !strings.HasPrefix(pkg.Targets[0].CommandPass.Program.Install, "install ") {
+				t.Errorf("%s does not", name)
+			}
+		}
+	}
+}
+
 func TestEntities(t *testing.T) {
 	pkg, _ := hostWith("lib.star", `LAMP = entity("lamp", prefab = "lamp.prefab", uid = 0, overrides = {1: {"model": "b.glb", "light": {"i": 6.5}}})`).mustEvaluate(t, `
 load("//:lib.star", "LAMP")
@@ -128,7 +144,7 @@ func TestProject(t *testing.T) {
 }
 
 func TestFormat(t *testing.T) {
-	const tidy = "# keep\ncommand(\n    name = \"c\",\n    srcs = [\n        \"b\",\n        \"a\",\n    ],\n)\n"
+	const tidy = "# keep\ncommand(name = \"c\", srcs = [\"b\", \"a\"])\n"
 	windows := func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
 	const untidy = "# keep\ncommand( name='c',srcs=[ 'b','a' ])"
 	for source, want := range map[string]string{

@@ -7,7 +7,6 @@ import (
 	"github.com/bazelbuild/buildtools/build"
 
 	"github.com/galley/galley/internal/diag"
-	"github.com/galley/galley/internal/names"
 )
 
 // Format returns a BUILD, .star or PROJECT.galley file in the standard layout. It keeps the file's line endings, its
@@ -18,12 +17,9 @@ func Format(path string, source []byte) ([]byte, error) {
 		return nil, err
 	}
 	text, marked := bytes.CutPrefix(source, []byte(byteOrderMark))
-	read := build.ParseBuild
-	if names.Ext(path) == ".star" {
-		read = build.ParseBzl
-	}
 	const help = "the file itself is valid, and cooks as it is"
-	file, err := read(path, bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))
+	// The layout for libraries keeps the author's line breaks; the one for BUILD files gives each argument a line.
+	file, err := build.ParseBzl(path, bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))
 	if bad, ok := errors.AsType[build.ParseError](err); ok {
 		return nil, &diag.Error{Pos: diag.Pos{File: path, Line: bad.Pos.Line},
 			Message: "the formatter does not know this syntax, such as a while loop", Help: help}

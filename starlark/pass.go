@@ -12,15 +12,25 @@ import (
 )
 
 func declareFilePass(c *call, t *decl.Target) {
-	t.FilePass = &decl.FilePass{Ext: c.ext(), Options: c.options()}
-	c.register(t, &t.FilePass.Impl, c.impl("data", "options", "log"))
+	impl := c.impl("data", "options", "log")
+	t.FilePass = &decl.FilePass{Doc: docOf(impl), Ext: c.ext(), Options: c.options()}
+	c.register(t, &t.FilePass.Impl, impl)
 }
 
 func declareWorldPass(c *call, t *decl.Target) {
-	t.WorldPass = &decl.WorldPass{Options: c.options(), Requires: c.texts("requires"), Provides: c.texts("provides"),
+	impl := c.impl("world", "options", "log")
+	t.WorldPass = &decl.WorldPass{Doc: docOf(impl), Options: c.options(), Requires: c.texts("requires"), Provides: c.texts("provides"),
 		Removes: c.texts("removes"), Modifies: c.texts("modifies"), Settles: c.texts("settles"),
 		Despawns: c.flag("despawns", false), MayLackInputs: c.flag("may_lack_inputs", false)}
-	c.register(t, &t.WorldPass.Impl, c.impl("world", "options", "log"))
+	c.register(t, &t.WorldPass.Impl, impl)
+}
+
+// docOf returns a function's docstring on one line. The function is nil after an error.
+func docOf(fn *starlark.Function) string {
+	if fn == nil {
+		return ""
+	}
+	return strings.ToValidUTF8(strings.Join(strings.Fields(fn.Doc()), " "), "\ufffd")
 }
 
 // options reads a dict of defaults, each of which gives its option's type.
@@ -53,7 +63,6 @@ func (s *scripts) Pass(_ context.Context, label string) *passes.Pass {
 	}
 	fn := target.impls[0]
 	pass := passes.Declared(target.Target)
-	pass.Doc = fn.Doc()
 	run := func(ctx *passes.Context, input starlark.Value, size int) (starlark.Value, error) {
 		print := func(text string) { ctx.Log.Warnf("print: %s", text) }
 		return s.call(ctx, fn, size, print, input, optionsValue(pass.Options, ctx.Options), logValue(ctx.Log))

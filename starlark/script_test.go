@@ -67,6 +67,8 @@ func bind(t *testing.T, source string, options map[string]string) *passes.Step {
 func TestFilePass(t *testing.T) {
 	step := bind(t, `
 def impl(data, options, log):
+    """Keeps some
+    keys."""
     log.count("keys", len(options.keep))
     log.warn("careful")
     return json.encode({k: v * options.scale for k, v in json.decode(data).items() if k in options.keep})
@@ -75,6 +77,7 @@ file_pass("p", impl, ext = ".min", options = {"scale": 1, "keep": ["a"]})`, map[
 	if err != nil {
 		t.Fatal(err)
 	}
+	expect(t, "doc", step.Pass.Doc, "Keeps some keys.")
 	expect(t, "result", fmt.Sprint(string(out), " ", step.Path("x.json"), " ", report.Counters, report.Warnings), `{"a":3,"b":6} x.min map[keys:2] [careful]`)
 
 	for body, want := range map[string]string{

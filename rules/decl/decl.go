@@ -173,6 +173,7 @@ type Option struct {
 
 // A FilePass is a script over the content of one file.
 type FilePass struct {
+	Doc     string `json:",omitempty"` // the function's docstring
 	Impl    Script
 	Ext     string   `json:",omitempty"`
 	Options []Option `json:",omitempty"`
@@ -180,6 +181,7 @@ type FilePass struct {
 
 // A WorldPass is a script over a world, with its contract.
 type WorldPass struct {
+	Doc           string `json:",omitempty"` // the function's docstring
 	Impl          Script
 	Options       []Option `json:",omitempty"`
 	Requires      []string `json:",omitempty"`
