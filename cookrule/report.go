@@ -48,7 +48,7 @@ func (l *Listings) others(lead string, ids []assetID, total int) []string {
 func (s *solver) report(p Problem, named []assetID) {
 	conflicted := func(id assetID) bool {
 		n := &s.nodes[id]
-		return (s.whole || n.wanted || n.embedded.from != noAsset) && s.barred(id) || n.wanted && s.excluded(id)
+		return n.wanted && s.excluded(id) || (s.whole || n.embedded.from != noAsset) && s.barred(id)
 	}
 	for _, conflict := range s.conflicts(conflicted) {
 		s.Errors = append(s.Errors, conflict.Error)

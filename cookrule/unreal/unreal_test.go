@@ -39,6 +39,7 @@ func TestImportHoweverTheFileIsSaved(t *testing.T) {
 		"CR":     strings.ReplaceAll(ini, "\n", "\r"),
 		"spaced": strings.NewReplacer("=", " = ", ",", " , ", "\n", " \t\n  ").Replace(ini),
 		"case":   strings.NewReplacer("DirectoriesTo", "directoriesto", "AssetManagerSettings", "assetmanagersettings", "CookRule", "cookrule").Replace(ini),
+		"quoted": strings.NewReplacer(`(Path=/Game/Gone)`, `"(Path=/Game/Gone)"`, `(Path="/Game/UI")`, `"(Path=\"/Game/UI\")"`).Replace(ini),
 		"NFD":    strings.ReplaceAll(ini, "Ž", "Z\u030c"),
 	} {
 		if got := imported(variant); got != want {

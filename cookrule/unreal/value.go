@@ -41,6 +41,10 @@ func (v value) equal(other value) bool {
 
 func parseValue(text string) (value, error) {
 	p := parser{text}
+	// Unreal also takes a whole list in quotes, with or without escapes for the quotes inside.
+	if text = strings.TrimSpace(text); strings.HasPrefix(text, `"(`) && strings.HasSuffix(text, `)"`) {
+		p.rest = strings.ReplaceAll(text[1:len(text)-1], `\"`, `"`)
+	}
 	v, err := p.value(0)
 	if rest := strings.TrimSpace(p.rest); err == nil && rest != "" && rest[0] != ';' {
 		err = errors.New("there is more text after its end")
