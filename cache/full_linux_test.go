@@ -1,12 +1,22 @@
 package cache
 
 import (
+	"os"
+	"os/exec"
 	"syscall"
 	"testing"
 )
 
 // A limit on the size of files makes writes fail part-way, as a full disk does.
 func TestFullDiskIsAnErrorAndNoDamage(t *testing.T) {
+	if os.Getenv("GALLEY_TEST_FULL") == "" { // in a process of its own, since the limit would hit the test's log too
+		cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+		cmd.Env = append(os.Environ(), "GALLEY_TEST_FULL=1")
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		return
+	}
 	dir := t.TempDir()
 	s := open(t, dir)
 	var usual syscall.Rlimit

@@ -207,7 +207,8 @@ func (s *Store) Flush(checkout string) error {
 	s.upkeep.Lock()
 	defer s.upkeep.Unlock()
 	limit, limitErr := Limit()
-	if err := errors.Join(s.sync(), s.writeError(s.noteRoots(checkout)), limitErr); err != nil {
+	_ = s.noteRoots(checkout) // they only order collection, so a cook that just reads can do without
+	if err := errors.Join(s.sync(), limitErr); err != nil {
 		return err
 	}
 	return s.tidy(limit)

@@ -116,6 +116,7 @@ func (e *Engine) serve(ctx context.Context, request Request, counts *tally, answ
 		e.graph.Close()
 		e.graph = nil
 	}
+	e.runner.Refresh()
 	disconnect, err := e.connect(ctx, request, counts)
 	if err != nil {
 		return err

@@ -113,7 +113,7 @@ func (c *Client) Close() {
 	for _, l := range []*line{c.reads, c.writes, c.runs} {
 		if l != nil {
 			l.cut()
-			l.server.close()
+			l.transport.close()
 		}
 	}
 }

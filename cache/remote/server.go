@@ -51,8 +51,6 @@ func newServer(settings *Settings, flag, address string) (*server, error) {
 	return s, nil
 }
 
-func (s *server) close() { s.transport.close() }
-
 func (l *line) batchLimit() (int64, error) {
 	l.asked.Do(func() {
 		l.limitErr = l.call(func(ctx context.Context, _ func()) (err error) {

@@ -11,6 +11,9 @@ import (
 // everything below it.
 type access struct{ read, write []string }
 
+// readableVariable lists more folders that programs may read.
+const readableVariable = "GALLEY_SANDBOX_READ"
+
 func systemFolders() []string {
 	return []string{
 		"/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/usr", "/etc", "/opt", "/proc", "/sys", "/nix", "/gnu", "/snap",
@@ -42,7 +45,7 @@ func (r *Runner) accessOf(w *workspace, programs []string) *access {
 	for _, folder := range []string{rootFolder, homeFolder, tempFolder} {
 		a.write = append(a.write, filepath.Join(w.dir, folder))
 	}
-	folders := append(systemFolders(), filepath.SplitList(os.Getenv("GALLEY_SANDBOX_READ"))...)
+	folders := append(systemFolders(), filepath.SplitList(os.Getenv(readableVariable))...)
 	for _, program := range programs {
 		a.read = append(a.read, resolved(program)...)
 		for _, path := range linkChain(program) {

@@ -98,6 +98,10 @@ func (s *Spec) Failed(how string, log []byte, project string) error {
 	return &diag.Error{Message: fmt.Sprintf("%s failed: %s", s.title(), how), Details: lines(log), Help: s.hint(string(log), project)}
 }
 
+func toolHint(name string) string {
+	return fmt.Sprintf("a command finds only its tools and the standard utilities: add %q to tools", name)
+}
+
 // hint looks for an undeclared program or file among the words of the output and of the command.
 func (s *Spec) hint(log, project string) string {
 	for line := range strings.Lines(log) {
@@ -106,7 +110,7 @@ func (s *Spec) hint(log, project string) string {
 			if before, ok := strings.CutSuffix(line, ending); ok {
 				name := before[strings.LastIndexByte(before, ' ')+1:]
 				if _, err := exec.LookPath(name); err == nil && !strings.Contains(name, "/") {
-					return fmt.Sprintf("a command finds only its tools and the standard utilities: add %q to tools", name)
+					return toolHint(name)
 				} else if !strings.Contains(name, "/") {
 					return fmt.Sprintf("install %s, and add %[1]q to tools", name)
 				}
@@ -124,9 +128,17 @@ func (s *Spec) hint(log, project string) string {
 			return fmt.Sprintf("a command sees only what it declares: if it needs %s, add %q to srcs or may_read", name, "//"+name)
 		}
 	}
+	if strings.Contains(log, "No such file") || strings.Contains(log, "ENOENT") {
+		for _, name := range phrases[:min(len(phrases), maxWords)] {
+			quoted := strings.Contains(log, "'"+name+"'") || strings.Contains(log, "‘"+name+"’")
+			if _, err := exec.LookPath(name); quoted && err == nil && s.Tools[name] == "" && !slices.Contains(Utilities(), name) && !strings.Contains(name, "/") {
+				return toolHint(name)
+			}
+		}
+	}
 	if strings.Contains(log, "Permission denied") {
 		return "a command can write only its outs, and read only what it declares and the system's folders; " +
-			"GALLEY_SANDBOX_READ lists more folders of installed software"
+			readableVariable + " lists more folders of installed software"
 	}
 	return ""
 }

@@ -52,6 +52,7 @@ func (l *launcher) close() {
 
 func (l *launcher) threadFor(c *command) (thread, error) {
 	var key strings.Builder
+	key.WriteString(os.Getenv(readableVariable))
 	for _, program := range c.programs {
 		target, _ := os.Readlink(program) // it may lead elsewhere by the next run
 		key.WriteString(program + "\x00" + target + "\x00")

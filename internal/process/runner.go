@@ -31,6 +31,7 @@ type Runner struct {
 	start func() error
 
 	// Set by start.
+	tried     bool
 	disk      *area
 	outside   *area // in memory if possible, and not in the project
 	inMemory  bool
@@ -45,6 +46,7 @@ func NewRunner(options Options) *Runner {
 }
 
 func (r *Runner) makeAreas() (err error) {
+	r.tried = true
 	if err := os.MkdirAll(r.options.Scratch, 0o777); err != nil {
 		return err
 	}
@@ -62,11 +64,27 @@ func (r *Runner) makeAreas() (err error) {
 	return err
 }
 
-// Close removes the private roots. No run may be in flight.
+// Close removes the private roots. No run may be in flight. A later run makes them again.
 func (r *Runner) Close() error {
 	err := errors.Join(r.disk.remove(), r.outside.remove())
-	r.disk, r.outside = nil, nil
+	*r = Runner{options: r.options, start: sync.OnceValue(r.makeAreas)}
 	return err
+}
+
+// Refresh starts afresh if the Runner's folders could not be made, or someone has cleaned them away. Whoever keeps a
+// Runner calls it between cooks, with no run in flight.
+func (r *Runner) Refresh() {
+	if !r.tried {
+		return
+	}
+	if r.start() != nil || !exists(r.disk.dir) || !exists(r.outside.dir) {
+		_ = r.Close() // what it cannot remove is gone already
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // Run runs a program, and then calls collect for each file that it made: in the order of Outs, and by name within a

@@ -138,6 +138,18 @@ func TestScratchHoldsNoLinkToTheSystem(t *testing.T) {
 	}
 }
 
+func TestFoldersThatWereCleanedAwayAreMadeAgain(t *testing.T) {
+	f := newFixture(t, t.TempDir(), false)
+	f.prints(Spec{Shell: "seq 1"}, "1\n")
+	for _, folder := range []func() string{func() string { return f.options.Scratch }, func() string { return f.outside.dir }} {
+		if err := os.RemoveAll(folder()); err != nil {
+			t.Fatal(err)
+		}
+		f.Refresh()
+		f.prints(Spec{Shell: "seq 1"}, "1\n")
+	}
+}
+
 func TestEnvironment(t *testing.T) {
 	t.Setenv("LEAK", "1")
 	t.Setenv("LICENCE", "2")
@@ -172,6 +184,7 @@ func TestTools(t *testing.T) {
 	f.prints(Spec{Shell: "mytool", Tools: tools}, "data")
 	f.prints(Spec{Argv: []string{"mytool"}, Tools: tools}, "data")
 	f.fails(Spec{Shell: "mytool"}, `add "mytool" to tools`)
+	f.fails(Spec{Shell: `echo "cc: cannot execute 'mytool': No such file or directory"; false`}, `add "mytool" to tools`)
 
 	script := f.source("tools/gen", "#!/usr/bin/env mytool\n")
 	f.fails(Spec{Dir: "a", Argv: []string{"../tools/gen"}, Inputs: []Input{script}}, "chmod +x")
