@@ -31,6 +31,7 @@ type chain struct {
 	path     string // of the source, with the extension that the steps so far have left
 	source   output // what it started from; nothing for a world()
 
+	writer  string // the pass that made the file in hand, if one did
 	file    file
 	isWorld bool
 	root    digest.Digest
@@ -218,6 +219,9 @@ func (c *chain) toWorld() error {
 		}
 		return err
 	}))
+	if c.writer != "" {
+		err = about("what the pass "+c.writer+" wrote", err)
+	}
 	return err
 }
 
@@ -275,7 +279,9 @@ func (c *chain) apply(pass *passes.Step) (err error) {
 	default:
 		err = c.applyToWorld(pass, r, origin.Binary != "")
 	}
-	c.path = next
+	if c.path = next; !c.isWorld {
+		c.writer = pass.Pass.Name
+	}
 	return err
 }
 

@@ -96,7 +96,11 @@ func (s *stepper) do(st step) (found *result, err error) {
 	st.heavy = st.heavy || s.pastHeavy
 	s.pastHeavy = st.heavy
 	if s.private && !st.quiet {
-		found, err = s.execute(st, nil)
+		if found, err = s.execute(st, nil); err == nil && s.request.Reports && found.report != nil {
+			// Reports are read back from the store, so they alone are kept.
+			found.key = cache.Key(digest.Of(found.report))
+			err = s.record(found.key, &result{report: found.report}, false)
+		}
 	} else {
 		static := st.recipe.key()
 		err = s.Exclusive(string(static[:]), func() (err error) { found, err = s.findOrRun(st, static); return err })
