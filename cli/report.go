@@ -102,7 +102,7 @@ func (a *app) reportPage(ctx context.Context, engine *rules.Engine) ([]byte, err
 		if failure = view.Err; err != nil {
 			return err
 		}
-		if compared != config {
+		if data.Error = strings.Join(errorTexts(failure), "\n\n"); compared != config {
 			data.OtherLevel, data.OtherError = compared.Level, strings.Join(errorTexts(otherErr), "\n\n")
 		}
 		page.Reset()

@@ -16,6 +16,7 @@ type columns struct {
 	Project    string   `json:"project"`
 	Profile    string   `json:"profile"`
 	Level      string   `json:"level"`
+	Error      string   `json:"error"`
 	OtherLevel string   `json:"otherLevel"`
 	OtherError string   `json:"otherError"`
 	Budget     int64    `json:"budget"`
@@ -60,7 +61,8 @@ func newColumns(d *Data) *columns {
 	slices.SortFunc(assets, func(a, b *Asset) int { return strings.Compare(a.Name, b.Name) })
 	n := len(assets)
 	c := &columns{
-		Project: d.Project, Profile: d.Profile, Level: d.Level, OtherLevel: d.OtherLevel, OtherError: d.OtherError, Budget: d.Budget,
+		Project: d.Project, Profile: d.Profile, Level: d.Level, Error: d.Error,
+		OtherLevel: d.OtherLevel, OtherError: d.OtherError, Budget: d.Budget,
 		Chunks: append([]Chunk{}, d.Chunks...), Name: make([]string, n), Status: make([]int, n), Size: make([]int64, n),
 		OtherSize: make([]int64, n), Rule: make([]int, n), InChunks: make([]int, n), Path: map[int]string{}, Differs: []int{},
 		From: map[int][3]int{}, Refs: map[int][][3]int{}, Passes: map[int][]Pass{}, textIndex: map[string]int{},

@@ -18,6 +18,8 @@ const Signature = "<!doctype html><!-- A Galley report -->"
 // Data is all that a report shows.
 type Data struct {
 	Project, Profile, Level string
+	// Error says why a cook would fail, if it would. The assets are then incomplete.
+	Error string
 	// OtherLevel is the level that this one is compared with, or empty. OtherError says why it could not be.
 	OtherLevel, OtherError string
 	Budget                 int64 // of the profile, or 0

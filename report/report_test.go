@@ -106,7 +106,8 @@ func TestPage(t *testing.T) {
 		b.Shows("h1", markup)
 		b.Expect(`[window.ran, document.scripts.length, document.images.length]`, ",2,0")
 	})
-	run("empty", &Data{}, func() {
+	run("empty", &Data{Error: markup}, func() {
+		b.Shows("#failure:not([hidden]) pre", markup)
 		b.Click("#tabs button")
 		b.Press("ArrowRight", "ArrowRight", "ArrowRight")
 		b.Shows("#matches", "0 assets, 0 B")

@@ -20,12 +20,22 @@ func (v *View) unreached(asset string) bool {
 	return verdict == cookrule.Unreached
 }
 
-// withoutTools returns the assets, less the files that only serve as commands' tools: the cook set never reaches
-// those, yet they are in use.
+// withoutTools returns the assets, less the files that only serve as commands' tools or playtests' records: the
+// cook set never reaches those, yet they are in use.
 func (v *View) withoutTools() ([]string, error) {
 	assets, err := v.Assets()
 	tools, toolsErr := v.task.ingredients(v.solved.catalog, nil)
-	return slices.DeleteFunc(assets, func(asset string) bool { return tools[asset] && v.unreached(asset) }), errors.Join(err, toolsErr)
+	if err = errors.Join(err, toolsErr); err != nil {
+		return nil, err
+	}
+	for _, label := range v.solved.catalog.Playtests {
+		target, err := v.task.target(label)
+		if err != nil {
+			return nil, err
+		}
+		tools[target.Playtest.Record] = true
+	}
+	return slices.DeleteFunc(assets, func(asset string) bool { return tools[asset] && v.unreached(asset) }), nil
 }
 
 // Unused returns the assets that no rule includes or excludes, and that nothing shipped references or holds.

@@ -41,6 +41,8 @@ function showHeader() {
   const having = (status) => numbers.format(data.status.filter((other) => other === status).length);
   document.title = `${data.project} · ${data.profile}-${data.level} · Galley report`;
   byId("project").textContent = data.project;
+  byId("failure").hidden = !data.error;
+  byId("failure").lastChild.textContent = data.error;
   byId("config").append(el("span.tag.strong", data.level), el("span.tag", `profile ${data.profile}`));
   byId("figures").append(
     figure("Size", el(data.budget && total > data.budget ? "span.grew" : "span", bytes(total)), data.budget > 0 && `of ${bytes(data.budget)}`),
