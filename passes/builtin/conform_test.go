@@ -9,6 +9,7 @@ import (
 
 	"github.com/galley/galley/passes"
 	"github.com/galley/galley/passes/passtest"
+	"github.com/galley/galley/passes/world"
 )
 
 // exact are the steps that keep every triangle where it is.
@@ -24,11 +25,33 @@ var inexact = []string{
 	"strip{extras=*,components=camera,extensions=KHR_lights_punctual;KHR_materials_variants;KHR_materials_ior;KHR_texture_transform;MSFT_lod}",
 }
 
+// A memoHost spares the suite from converting one texture for each of the hundreds of models that share it.
+type memoHost struct {
+	passes.Host
+	results map[string][]byte
+}
+
+func (h memoHost) Memo(key string, compute func() ([]byte, error)) (data []byte, err error) {
+	if _, ok := h.results[key]; !ok {
+		h.results[key], err = compute()
+	}
+	return h.results[key], err
+}
+
+var memos = map[string][]byte{}
+
 func bind(t *testing.T, text string) []*passes.Step {
 	t.Helper()
 	steps, err := Registry().Steps(text)
 	if err != nil {
 		t.Fatal(err)
+	}
+	for _, step := range steps {
+		run := step.Pass.World
+		step.Pass.World = func(ctx *passes.Context, w *world.World) error {
+			ctx.Host = memoHost{ctx.Host, memos}
+			return run(ctx, w)
+		}
 	}
 	return steps
 }

@@ -102,6 +102,24 @@ func nameOf(w *world.World, image world.ID) string {
 	return w.Describe(world.Image, image)
 }
 
+// readImage returns an image in a format that glTF knows. Any other gives nil, and the log says why.
+func readImage(ctx *passes.Context, w *world.World, image world.ID) ([]byte, error) {
+	data, err := w.ImageBytes(image, ctx.Host.ReadFile)
+	if _, known := world.FormatOfData(data); err != nil {
+		return nil, err
+	} else if known {
+		return data, nil
+	}
+	if data == nil {
+		ctx.Log.Count("images at a URL left alone", 1)
+	} else if _, err := raster.Open(data); !errors.Is(err, raster.ErrFormat) {
+		return nil, raster.Named(nameOf(w, image), err)
+	} else {
+		ctx.Log.Warnf("%s is left as it is, since it is in no format that glTF knows", nameOf(w, image))
+	}
+	return nil, nil
+}
+
 // jobsOf returns the work on a world, by image.
 func jobsOf(ctx *passes.Context, w *world.World) ([]job, error) {
 	var jobs []job
@@ -122,21 +140,17 @@ func jobsOf(ctx *passes.Context, w *world.World) ([]job, error) {
 		case roles[image] == nil:
 			roles[image] = []raster.Role{statedRole(ctx.Options)}
 		}
-		data, err := w.ImageBytes(image, ctx.Host.ReadFile)
-		format, known := world.FormatOfData(data)
+		data, err := readImage(ctx, w, image)
+		format, _ := world.FormatOfData(data)
 		switch {
-		case err != nil:
-			errs = append(errs, err)
 		case data == nil:
-			ctx.Log.Count("images at a URL left alone", 1)
-		case known && !slices.Contains([]string{".png", ".jpg", ".webp"}, format.Ext):
-			if "."+ctx.Options.String("format") != format.Ext {
-				ctx.Log.Warnf("%s is left as it is, since Galley cannot decode %s images", nameOf(w, image), format.Ext)
-			}
-		default:
+			errs = append(errs, err)
+		case slices.Contains([]string{".png", ".jpg", ".webp"}, format.Ext):
 			for _, role := range roles[image] {
 				jobs = append(jobs, job{image: image, role: role, data: data})
 			}
+		case "."+ctx.Options.String("format") != format.Ext:
+			ctx.Log.Warnf("%s is left as it is, since Galley cannot decode %s images", nameOf(w, image), format.Ext)
 		}
 	}
 	return jobs, errors.Join(errs...)

@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/galley/galley/passes"
-	"github.com/galley/galley/passes/texture/raster"
 	"github.com/galley/galley/passes/world"
 )
 
@@ -35,16 +34,9 @@ func move(ctx *passes.Context, w *world.World, inside bool) error {
 		if w.ImageEmbedded(image) == inside {
 			continue
 		}
-		data, err := w.ImageBytes(image, ctx.Host.ReadFile)
-		_, known := world.FormatOfData(data)
-		switch {
-		case err != nil:
-			errs = append(errs, err)
+		switch data, err := readImage(ctx, w, image); {
 		case data == nil:
-			ctx.Log.Count("images at a URL left alone", 1)
-		case !known:
-			_, err := raster.Open(data) // which says best what is wrong with it
-			errs = append(errs, raster.Named(nameOf(w, image), err))
+			errs = append(errs, err)
 		case inside:
 			w.EmbedImage(image, data)
 			ctx.Log.Count("images embedded", 1)

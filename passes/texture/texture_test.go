@@ -172,6 +172,25 @@ func TestLooseImages(t *testing.T) {
 	}
 }
 
+func TestAModelsImageThatCannotBeRead(t *testing.T) {
+	for _, step := range steps(t, "resize-textures{max=4}, embed-textures") {
+		for data, want := range map[string]string{
+			"version https://git-lfs.github.com/spec/v1\n": "a.png: it is a Git LFS pointer",
+			"GIF89a": "a.png is left as it is",
+		} {
+			w := passtest.Read(t, `{"asset": {"version": "2.0"}, "images": [{"uri": "a.png"}]}`)
+			reports, err := passtest.Run(t, w, hostOf([]byte(data)), step)
+			got := fmt.Sprint(err)
+			if err == nil {
+				got = fmt.Sprint(reports[0].Warnings)
+			}
+			if !strings.Contains(got, want) {
+				t.Errorf("%s: got %s, want %s", step, got, want)
+			}
+		}
+	}
+}
+
 func TestKTX2(t *testing.T) {
 	testenv.Program(t, "basisu")
 	host := hostOf(checks(30, black, white))

@@ -29,6 +29,9 @@ const (
 	MaxPixels = 1 << 28 // 16384 by 16384
 )
 
+// ErrFormat reports a file in a format that Open does not know.
+var ErrFormat error = &diag.Error{Message: "it is not a PNG, JPEG or WebP image", Help: "save it in one of those formats"}
+
 // An Image is a size and a way to get at pixels. Nothing is decoded until an encoder or Draw asks for them.
 type Image struct {
 	Width, Height int
@@ -65,7 +68,7 @@ func Open(data []byte) (*Image, error) {
 	case bytes.HasPrefix(data, []byte("version https://git-lfs.github.com/spec/")):
 		err = &diag.Error{Message: "it is a Git LFS pointer, not the image itself", Help: "run: git lfs pull"}
 	default:
-		err = &diag.Error{Message: "it is not a PNG, JPEG or WebP image", Help: "save it in one of those formats"}
+		err = ErrFormat
 	}
 	if err != nil {
 		return nil, err

@@ -66,7 +66,7 @@ func (im *Image) Shrink(width, height int, role Role) *Image {
 	small.rows = func(yield func([]byte)) error {
 		s := newSampler(im, role)
 		across, down := shares(im.Width, width), shares(im.Height, height)
-		sums, narrow := make([]float32, im.Width*im.channels), make([]float32, (width+1)*im.channels)
+		sums, narrow := make([]float32, im.Width*im.channels), make([]float32, width*im.channels)
 		out, y := make([]byte, width*im.pixelSize()), 0
 		return im.rows(func(row []byte) {
 			part := down[y]
@@ -75,7 +75,7 @@ func (im *Image) Shrink(width, height int, role Role) *Image {
 				return
 			}
 			gather(narrow, sums, across, im.channels)
-			s.store(out, narrow[:width*im.channels])
+			s.store(out, narrow)
 			yield(out)
 			if clear(sums); part.next > 0 {
 				s.add(sums, row, part.next)
@@ -85,9 +85,16 @@ func (im *Image) Shrink(width, height int, role Role) *Image {
 	return &small
 }
 
-// gather narrows a row. Out has one spare pixel.
+// gather narrows a row.
 func gather(out, row []float32, across []share, channels int) {
-	clear(out)
+	if len(row) == 2*len(out) { // halving is the usual case
+		for c := range channels {
+			for from, to := c, c; from < len(row); from, to = from+2*channels, to+channels {
+				out[to] = (row[from] + row[from+channels]) / 2
+			}
+		}
+		return
+	}
 	for c := range channels {
 		var sum, carry float32
 		var at int32
