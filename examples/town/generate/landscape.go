@@ -65,8 +65,8 @@ func sea(m *model) {
 }
 
 func sky(m *model) {
-	m.part("sun", "day").light = &light{colour: 0xfff1d8, intensity: 2.4, at: vec{-4, 7, 6}}
-	m.part("moon", "night").light = &light{colour: 0x9db8ff, intensity: 0.6, at: vec{5, 7, 2}}
+	m.part("sun", "day").light = &light{colour: 0xfff1d8, intensity: 2.3, at: vec{2.5, 7, 5}}
+	m.part("moon", "night").light = &light{colour: 0x9db8ff, intensity: 0.6, at: vec{-4, 7, 3}}
 }
 
 func pine(m *model) {

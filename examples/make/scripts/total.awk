@@ -1,0 +1,2 @@
+{ words += $1 }
+END { print words " words" }
