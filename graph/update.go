@@ -96,7 +96,7 @@ func (r *run) update(n *node, caller *flight) error {
 
 	g.lock.Lock()
 	defer g.lock.Unlock()
-	f.land(err)
+	defer f.land(err) // last, since waiters read the value without the lock
 	if err != nil {
 		g.failed = append(g.failed, n)
 		return err
