@@ -80,7 +80,7 @@ func ran(ts *testscript.TestScript, _ bool, want []string) {
 }
 
 // readTree returns the content of every regular file under a folder, by its path from there. It follows no link: tests
-// damage what it lists, and .galley holds links to the programs of the system.
+// damage what it lists.
 func readTree(dir string) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	return files, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
