@@ -46,16 +46,17 @@ export class Camera {
     return [right, cross(this.#back, right)];
   }
 
-  // frame backs away until every corner of a box is in view.
+  // frame brings every corner of a box into view, with as much room above as below.
   frame(box) {
-    const [right, up] = this.#sides, slope = Math.tan(angle / 2) / 1.05;
-    this.target = box.centre;
-    this.distance = box.radius;
-    for (let i = 0; i < 8 && !box.empty; i++) {
-      const corner = subtract([0, 1, 2].map((j) => (i >> j & 1 ? box.max : box.min)[j]), this.target);
-      const reach = Math.max(Math.abs(dot(corner, right)) / this.#aspect, Math.abs(dot(corner, up)));
-      this.distance = Math.max(this.distance, dot(corner, this.#back) + reach / slope);
-    }
+    const [right, up] = this.#sides, back = this.#back, slope = Math.tan(angle / 2) / 1.05;
+    [this.target, this.distance] = [box.centre, box.radius];
+    if (box.empty) return;
+    const corners = Array.from({ length: 8 }, (_, i) => subtract([0, 1, 2].map((j) => (i >> j & 1 ? box.max : box.min)[j]), box.centre));
+    // needed is how far back the eye must be for one edge of the view to clear them all.
+    const needed = (side, widen) => Math.max(...corners.map((corner) => dot(corner, back) + dot(corner, side) / (slope * widen)));
+    const above = needed(up, 1), below = needed(scale(up, -1), 1);
+    this.target = add(box.centre, scale(up, slope * (above - below) / 2));
+    this.distance = Math.max(box.radius, (above + below) / 2, needed(right, this.#aspect), needed(scale(right, -1), this.#aspect));
   }
 
   // matrix takes the world to clip space, with the whole of a box between its planes.
