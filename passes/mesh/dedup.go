@@ -131,14 +131,10 @@ func (d *deduper) merge(kind world.Kind, candidates []world.ID) error {
 	})
 	sources := map[world.ID][]string{}
 	for twin, first := range twins {
-		if d.stateful && d.weightless(kind, twin) {
-			d.ShareSources(kind, first, twin)
-		} else {
-			if d.stateful && d.dataless(kind, twin) {
+		if d.stateful && d.dataless(kind, twin) {
 			d.ShareSources(kind, first, twin) // each model's entities and meshes still name it
 		} else {
 			sources[first] = append(sources[first], d.DataSources(kind, twin)...)
-		}
 		}
 		d.Delete(kind, twin)
 	}
@@ -147,11 +143,6 @@ func (d *deduper) merge(kind world.Kind, candidates []world.ID) error {
 	}
 	d.ctx.Log.Drop(kind.String(), len(twins))
 	return nil
-}
-
-// weightless reports whether an item is nothing but its JSON. The meshes that use it carry its model as their source.
-func (d *deduper) weightless(kind world.Kind, id world.ID) bool {
-	return kind == world.Sampler || kind == world.Texture || kind == world.Material || kind == world.Image && d.ImageSource(id) != ""
 }
 
 // dataless reports whether an item is only a description, and holds no vertices or pixels.
@@ -187,7 +178,6 @@ func (d *deduper) likenessOf(kind world.Kind, id world.ID) (like likeness, err e
 		like.content = digest.Of(data)
 	}
 	switch {
-	case d.stateful && d.weightless(kind, id): // its name stays in its likeness
 	case d.stateful: // the one that stays must not carry the name or source of one that is later resolved away
 		if !d.dataless(kind, id) {
 			like.text = strings.Join(d.DataSources(kind, id), "\x00")

@@ -77,7 +77,9 @@ func quads(t testing.TB, members string) *world.World {
 			w.AddAccessor(a, world.Vertices, i%3 == 0 || i == 8)
 		}
 	}
-	must(0, w.Verify())
+	if err := w.Verify(); err != nil {
+		t.Fatal(err)
+	}
 	return w
 }
 

@@ -23,20 +23,20 @@ func flat(width, height int, c color.NRGBA) *Image {
 }
 
 func TestHalvingByRole(t *testing.T) {
-	type c = color.NRGBA
-	black, white, red, clearGreen := c{0, 0, 0, 255}, c{255, 255, 255, 255}, c{255, 0, 0, 255}, c{0, 255, 0, 0}
+	c := func(r, g, b, a uint8) color.NRGBA { return color.NRGBA{r, g, b, a} }
+	black, white, red, clearGreen := c(0, 0, 0, 255), c(255, 255, 255, 255), c(255, 0, 0, 255), c(0, 255, 0, 0)
 	for name, test := range map[string]struct {
 		a, b, want color.NRGBA
 		role       Role
 	}{
-		"colour is light":            {black, white, c{188, 188, 188, 255}, Role{Color, Opacity}},
-		"data is numbers":            {black, white, c{128, 128, 128, 255}, Role{Data, AlphaData}},
-		"no fringe":                  {red, clearGreen, c{255, 0, 0, 128}, Role{Color, Opacity}},
-		"alpha as data":              {red, clearGreen, c{128, 128, 0, 128}, Role{Data, AlphaData}},
+		"colour is light":            {black, white, c(188, 188, 188, 255), Role{Color, Opacity}},
+		"data is numbers":            {black, white, c(128, 128, 128, 255), Role{Data, AlphaData}},
+		"no fringe":                  {red, clearGreen, c(255, 0, 0, 128), Role{Color, Opacity}},
+		"alpha as data":              {red, clearGreen, c(128, 128, 0, 128), Role{Data, AlphaData}},
 		"colour among clear pixels":  {clearGreen, clearGreen, clearGreen, Role{Color, Opacity}},
-		"normals are of unit length": {c{218, 128, 218, 255}, c{37, 128, 218, 255}, c{128, 128, 255, 255}, Role{Normal, AlphaData}},
+		"normals are of unit length": {c(218, 128, 218, 255), c(37, 128, 218, 255), c(128, 128, 255, 255), Role{Normal, AlphaData}},
 	} {
-		checks := painted(4, 4, func(x, y int) color.NRGBA { return []c{test.a, test.b}[(x+y)%2] })
+		checks := painted(4, 4, func(x, y int) color.NRGBA { return []color.NRGBA{test.a, test.b}[(x+y)%2] })
 		if got := must(checks.Shrink(2, 2, test.role).NRGBA()).NRGBAAt(1, 1); got != test.want {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)
 		}
