@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/galley/galley/internal/diag"
 	"github.com/galley/galley/passes/world"
 )
 
@@ -89,18 +90,37 @@ func (r *resolver) sweep(before inventory) error {
 			return err
 		}
 	}
-	if pins := w.Pins(); len(pins.Extensions) > 0 {
-		now := w.Used()
-		for kind := range world.Root {
-			for id := range w.Items(kind) {
-				if used.Has(kind, id) && !now.Has(kind, id) && pins.Has(id) {
-					r.log.Warnf("%s was resolved away, but stays: %s might index it", w.Describe(kind, id), strings.Join(pins.Extensions, " or "))
-				}
-			}
-		}
+	if err := checkPins(w, used, deleted[world.Accessor]+deleted[world.BufferView] > 0); err != nil {
+		return err
 	}
 	if b := r.global.find(VariantKey); b != nil && b.value == "" && w.Count(world.Variant) > 0 {
 		r.noteOpen(VariantKey)
+	}
+	return nil
+}
+
+// checkPins fails if an unknown extension holds on to what was resolved away, which can then neither go nor ship.
+func checkPins(w *world.World, before *world.Set, dataWent bool) error {
+	pins := w.Pins()
+	if len(pins.Extensions) == 0 {
+		return nil
+	}
+	held := func(what string) error {
+		return &diag.Error{
+			Message: fmt.Sprintf("%s is resolved away, but cannot be removed: %s might index it", what, strings.Join(pins.Extensions, " or ")),
+			Help:    fmt.Sprintf("put strip{extensions=%s} before resolve-state, or keep the axis", strings.Join(pins.Extensions, ";")),
+		}
+	}
+	now := w.Used()
+	for kind := range world.Root {
+		for id := range w.Items(kind) {
+			if before.Has(kind, id) && !now.Has(kind, id) && pins.Has(id) {
+				return held(w.Describe(kind, id))
+			}
+		}
+	}
+	if dataWent && pins.Bytes() {
+		return held("part of a buffer")
 	}
 	return nil
 }
