@@ -79,32 +79,30 @@ func (x *expansion) addPath(path string) error {
 }
 
 func (x *expansion) addLabel(label string) error {
-	if slices.Contains(x.opened, label) {
-		return nil
-	}
-	x.opened = append(x.opened, label)
-	defer func() { x.opened = x.opened[:len(x.opened)-1] }()
-	target, err := x.task.target(label)
-	switch {
-	case err != nil:
-		return err
-	case target.World != nil || target.Asset != nil:
-		x.assets = append(x.assets, label)
-	case target.Assets != nil:
-		srcs, err := x.task.srcsOf(label)
-		return errors.Join(err, at(target.Pos, x.add(srcs)))
-	case target.Command != nil || target.Atlas != nil:
-		for _, out := range outsOf(target) {
+	if outs, generates, err := x.task.namesOf(outsPrefix, label); generates || err != nil {
+		for _, out := range outs {
 			if folder, ok := strings.CutSuffix(out, "/"); !ok {
 				x.assets = append(x.assets, out)
 			} else if err := x.addOutFolder(label, folder); err != nil {
 				return err
 			}
 		}
-	default:
+		return err
+	}
+	target, err := x.task.target(label)
+	switch {
+	case err != nil || slices.Contains(x.opened, label):
+		return err
+	case target.World != nil || target.Asset != nil:
+		x.assets = append(x.assets, label)
+		return nil
+	case target.Assets == nil:
 		return fmt.Errorf("%s makes no file, so it is not an asset", label)
 	}
-	return nil
+	x.opened = append(x.opened, label)
+	defer func() { x.opened = x.opened[:len(x.opened)-1] }()
+	srcs, _, err := x.task.namesOf(srcsPrefix, label)
+	return errors.Join(err, at(target.Pos, x.add(srcs)))
 }
 
 func (x *expansion) addOutFolder(label, folder string) error {

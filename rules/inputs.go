@@ -45,14 +45,14 @@ func (t task) sourcesOf(self string, srcs []string) ([]source, error) {
 }
 
 func (t task) labelSources(label string) ([]source, error) {
-	target, err := t.target(label)
+	_, generates, err := t.namesOf(outsPrefix, label)
 	if err != nil {
 		return nil, err
 	}
 	assets, err := t.expand(label)
 	sources := make([]source, len(assets))
 	for i, asset := range assets {
-		if sources[i].path = asset; target.Command == nil && target.Atlas == nil && err == nil {
+		if sources[i].path = asset; !generates && err == nil {
 			sources[i].cooked = asset
 			sources[i].path, err = t.cookedPath(asset)
 		}
@@ -66,11 +66,11 @@ func (t task) treeSources(self, tree string) ([]source, error) {
 	top, _ := names.Tree(tree)
 	kind := folderKind
 	if self != "" {
-		target, err := t.target(self)
+		outs, _, err := t.namesOf(outsPrefix, self)
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(outsOf(target), func(out string) bool { return names.Under(out, top) }) {
+		if slices.ContainsFunc(outs, func(out string) bool { return names.Under(out, top) }) {
 			kind = listingKind
 		}
 	}

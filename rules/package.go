@@ -20,6 +20,7 @@ import (
 const (
 	targetPrefix = "t" // + name: the decl.Target, without the srcs of an assets()
 	srcsPrefix   = "s" // + name: those srcs
+	outsPrefix   = "o" // + name: what a command or an atlas generates, which is asked far more often than the rest
 	placedPrefix = "f" // + folder: its placements
 )
 
@@ -111,6 +112,7 @@ func (b *packageBuilder) add(target decl.Target) error {
 				b.place(out, label, true)
 			}
 		}
+		b.index[outsPrefix+name] = encodeStrings(outsOf(target))
 		b.noteProduct(label, outsOf(target))
 		if target.Command != nil {
 			b.noteTools(target.Command.Program)
@@ -174,7 +176,7 @@ func (t task) packageOf(folder string) (index.Index, error) {
 	return index.Index(body(value)), err
 }
 
-// target returns what a label names. The srcs of an assets() are left out: see srcsOf.
+// target returns what a label names. The srcs of an assets() are left out: see namesOf.
 func (t task) target(label string) (target decl.Target, err error) {
 	folder, name := names.SplitLabel(label)
 	declared, err := t.packageOf(folder)
@@ -195,11 +197,12 @@ func (t task) target(label string) (target decl.Target, err error) {
 	return target, problem
 }
 
-func (t task) srcsOf(label string) ([]string, error) {
+// namesOf returns the list under srcsPrefix or outsPrefix, and whether the target has one.
+func (t task) namesOf(prefix, label string) ([]string, bool, error) {
 	folder, name := names.SplitLabel(label)
 	declared, err := t.packageOf(folder)
-	srcs, _ := declared.Get(srcsPrefix + name)
-	return wire.NewReader(srcs).Strings(), err
+	list, ok := declared.Get(prefix + name)
+	return wire.NewReader(list).Strings(), ok, err
 }
 
 // describe returns a label with its place, as in "//:game (BUILD:12)".
