@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"flag"
 	"hash/fnv"
 	"math/rand/v2"
 	"slices"
@@ -56,10 +57,26 @@ func bind(t *testing.T, text string) []*passes.Step {
 	return steps
 }
 
+var full = flag.Bool("full", false, "run the passes over every model, and compile them for arm64")
+
+func hashOf(text string) uint64 {
+	h := fnv.New64a()
+	h.Write([]byte(text))
+	return h.Sum64()
+}
+
+// sample leaves out all but a share of the models, another for each seed, unless the run is full. Models with odd images stay.
+func sample(seed string, share uint64) func(model string) bool {
+	return func(model string) bool {
+		return !*full && hashOf(seed+model)>>8%share != 0 && !strings.HasSuffix(model, "/image/valid.gltf") &&
+			!strings.HasSuffix(model, "/unrecognized_format.gltf")
+	}
+}
+
 func TestEachPassConforms(t *testing.T) {
 	for _, text := range slices.Concat(exact, inexact) {
 		t.Run(text, func(t *testing.T) {
-			suite := passtest.Suite{Steps: bind(t, text)}
+			suite := passtest.Suite{Steps: bind(t, text), Skip: sample(text, 20)}
 			if slices.Contains(exact, text) {
 				suite.Tolerance = 1e-5
 			}
@@ -74,11 +91,9 @@ func TestRandomSequencesConform(t *testing.T) {
 		tolerance float64
 	}{"exact": {exact, 1e-5}, "any": {slices.Concat(exact, inexact), 0}} {
 		t.Run(name, func(t *testing.T) {
-			passtest.Conform(t, passtest.Suite{Tolerance: c.tolerance, StepsFor: func(model string) []*passes.Step {
-				seed := fnv.New64a()
-				seed.Write([]byte(model))
+			passtest.Conform(t, passtest.Suite{Tolerance: c.tolerance, Skip: sample(name, 6), StepsFor: func(model string) []*passes.Step {
 				texts := slices.Clone(c.texts)
-				rand.New(rand.NewPCG(seed.Sum64(), 1)).Shuffle(len(texts), func(i, j int) { texts[i], texts[j] = texts[j], texts[i] })
+				rand.New(rand.NewPCG(hashOf(model), 1)).Shuffle(len(texts), func(i, j int) { texts[i], texts[j] = texts[j], texts[i] })
 				return bind(t, strings.Join(texts[:7], ","))
 			}})
 		})

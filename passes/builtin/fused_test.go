@@ -11,8 +11,8 @@ import (
 
 // TestNoMultiplyAddIsFused reads the code that is compiled for arm64, where fusing would round otherwise than on amd64.
 func TestNoMultiplyAddIsFused(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it compiles for another processor")
+	if !*full {
+		t.Skip("it compiles for another processor; run with -full")
 	}
 	build := exec.CommandContext(t.Context(), testenv.Program(t, "go"), "build", "-gcflags=-S", "../mesh", "../texture/...", "../atlas")
 	build.Env = append(os.Environ(), "GOARCH=arm64", "CGO_ENABLED=0")

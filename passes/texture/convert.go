@@ -13,7 +13,7 @@ import (
 )
 
 // version is that of the passes which convert images.
-const version = "1." + raster.Version
+const version = "2." + raster.Version
 
 // A source is an image file in one role.
 type source struct {
@@ -83,6 +83,10 @@ func (convert conversion) world(ctx *passes.Context, w *world.World) error {
 	before := w.Used()
 	for _, j := range separate(w, jobs) {
 		if j.out == nil {
+			// Stating the type keeps the format's extension declared when no other image of that format is left.
+			if format, _ := world.FormatOfData(j.data); format.Extension != "" {
+				w.SetItem(world.Image, j.image, w.Item(world.Image, j.image).With("mimeType", world.Text(format.MIME)))
+			}
 			continue
 		}
 		if ctx.Log.Count("images changed", 1); w.ImageEmbedded(j.image) {
@@ -172,7 +176,7 @@ func separate(w *world.World, jobs []job) []job {
 		}
 		same := slices.IndexFunc(distinct[first:], func(other job) bool { return bytes.Equal(other.out, j.out) })
 		if same < 0 {
-			same, distinct = len(distinct)-first, append(distinct, job{image: duplicate(w, world.Image, j.image), out: j.out})
+			same, distinct = len(distinct)-first, append(distinct, job{image: duplicate(w, world.Image, j.image), data: j.data, out: j.out})
 		}
 		if same > 0 {
 			images[use{j.image, j.role}] = distinct[first+same].image
