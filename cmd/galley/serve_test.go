@@ -159,7 +159,7 @@ world(
                       states = [state(when = {"time": "never"}, at = (0, 100, 0))])],
     pipeline = "resolve-state{keep=time}",
 )
-world(name = "packed", entities = [block(x, "green") for x in range(0, 16, 2)], pipeline = "dedup, flatten, quantize, instance")
+world(name = "packed", entities = [block(x, "green") for x in range(0, 16, 2)], pipeline = "quantize, instance")
 cook_rule(name = "all", assets = [":a switch #1", ":packed"], rule = ALWAYS_COOK)
 `)
 	page := browser.Open(t)
