@@ -15,7 +15,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -55,10 +54,7 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 // Main runs the command that os.Args gives, with some passes besides the built-in ones, and returns the exit status.
 func Main(studio ...*passes.Pass) int {
-	// Never touched, so it takes no memory, but it keeps the collector from running while the heap is small.
-	ballast := make([]byte, 32<<20)
-	defer runtime.KeepAlive(ballast)
-
+	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
 	a := &app{studio: studio, stdout: os.Stdout, stderr: os.Stderr, columns: stderrColumns}
