@@ -17,6 +17,7 @@ func (a *app) cookCommand() *cobra.Command {
 	var verify bool
 	command := &cobra.Command{
 		Use:               "cook [targets]",
+		SuggestFor:        []string{"build", "make"},
 		Short:             "Cook the level's cook set, or only some targets and what they reference",
 		ValidArgsFunction: a.completeTargets,
 		RunE: func(command *cobra.Command, targets []string) error {

@@ -32,7 +32,7 @@ type flags struct {
 func (a *app) declare(root *cobra.Command) {
 	set := root.PersistentFlags()
 	set.StringVarP(&a.dir, "directory", "C", "", "run as if started in this `folder`")
-	set.StringVar(&a.config.Level, "level", "", "the `level` to cook (default development)")
+	set.StringVar(&a.config.Level, "level", "", "the `level` to cook (default the lowest, usually development)")
 	set.StringVar(&a.config.Profile, "profile", "", "the `profile` to cook for (default default)")
 	set.IntVarP(&a.jobs, "jobs", "j", 0, "how many steps run at once (default one a processor)")
 	set.StringVar(&a.out, "out", "", "the output `folder` (default cooked/<profile>-<level>)")

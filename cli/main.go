@@ -72,7 +72,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		fmt.Fprintln(a.stderr, "interrupted")
 		return exitInterrupted
 	case !a.started:
-		fmt.Fprintf(a.stderr, "error: %v\n  help: see %s --help\n", err, command.CommandPath())
+		fmt.Fprintf(a.stderr, "error: %v\n  help: see %s --help\n  usage: %s\n", err, command.CommandPath(), command.UseLine())
 		return exitUsage
 	}
 	a.printErrors(err)

@@ -238,7 +238,10 @@ func (t task) missing(kind graph.Kind, path string) error {
 			candidates = append(candidates, name)
 		}
 		near := diag.Nearest(part, candidates)
-		if len(near) == 0 {
+		if len(near) == 0 || !strings.EqualFold(part, near[0]) {
+			problem.Help = t.meant(kind, real, strings.TrimPrefix(path, real+"/"))
+		}
+		if len(near) == 0 || problem.Help != "" {
 			return problem
 		}
 		real, exact = names.Join(real, near[0]), exact && strings.EqualFold(part, near[0])
@@ -253,4 +256,21 @@ func (t task) missing(kind graph.Kind, path string) error {
 		problem.Help = fmt.Sprintf("did you mean %s?", cmp.Or(real, "."))
 	}
 	return problem
+}
+
+// meant guesses what else a path that leaves the project's files at a folder was meant to be. It may return "".
+func (t task) meant(kind graph.Kind, folder, rest string) string {
+	if _, ok, err := t.listed(rest); ok && err == nil {
+		return fmt.Sprintf("a path starts at the folder of the file that names it; from the project's root it is //%s", rest)
+	}
+	// A listing is read while BUILD files are evaluated, when no target can be asked for.
+	if label := "//" + folder + ":" + rest; kind != listingKind {
+		if _, err := t.target(label); err == nil {
+			return fmt.Sprintf("a target is named with a colon: %s", label)
+		}
+	}
+	if project, err := t.project(); err == nil && slices.Contains(project.Levels, rest) {
+		return "to choose that level, pass --level " + rest
+	}
+	return ""
 }

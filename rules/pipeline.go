@@ -150,6 +150,11 @@ func (t task) planStep(chain []string, step decl.Step) ([]plannedStep, error) {
 		}
 	}
 	_, err := t.bindStep(planned)
+	if err != nil && planned.Target.Label == "" && !slices.Contains(t.options.Passes.Names(), step.Pass) {
+		if target, absent := t.target("//" + names.Folder(chain[len(chain)-1]) + ":" + step.Pass); absent == nil {
+			err = &diag.Error{Message: fmt.Sprintf("there is no pass %q", step.Pass), Help: "a target is named with a colon: " + target.Label}
+		}
+	}
 	return []plannedStep{planned}, err
 }
 

@@ -220,7 +220,7 @@ func (c *call) appendFile(out []byte, param string) []byte {
 
 func (c *call) appendPose(out []byte) []byte {
 	out = c.appendNumbers(out, "at", 3, "three numbers (x, y, z)")
-	out = c.appendNumbers(out, "rotation", 4, "a quaternion (x, y, z, w)")
+	out = c.appendNumbers(out, "rotation", 4, "a quaternion (x, y, z, w), such as (0, 0.7071, 0, 0.7071) for a quarter turn about y")
 	return c.appendNumbers(out, "scale", 3, "one number or three")
 }
 
