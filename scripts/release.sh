@@ -3,7 +3,7 @@
 #
 #   scripts/release.sh VERSION [SYSTEM/ARCH...]
 #
-# They go to dist/, or to $DIST. It needs Go, tar and, for Windows, zip.
+# They go to dist/, or to $DIST. It needs Go, tar, shasum and, for Windows, zip.
 set -euo pipefail
 
 if [[ ! ${1:-} =~ ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$ ]]; then
@@ -21,12 +21,15 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 cd "$root"
 
+GOFLAGS="-trimpath $(go env GOFLAGS)"
+export GOFLAGS
+
 archives=()
 for target; do
   export GOOS=${target%/*} GOARCH=${target#*/} CGO_ENABLED=0
   name=galley-$version-$GOOS-$GOARCH
   mkdir "$stage/$name"
-  go build -trimpath -ldflags "-s -w -X $(go list -m)/cli.version=$version" -o "$stage/$name/" ./cmd/galley
+  go build -ldflags "-s -w -X $(go list -m)/cli.version=$version" -o "$stage/$name/" ./cmd/galley
   cp -R LICENSE README.md CHANGELOG.md docs "$stage/$name/"
 
   # The licences of the modules in the binary travel with it.

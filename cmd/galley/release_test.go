@@ -12,15 +12,19 @@ import (
 )
 
 func TestReleaseArchiveCooks(t *testing.T) {
-	if !testenv.Strict() || testing.Short() {
-		t.Skip("it compiles every dependency again, so it runs only with GALLEY_CORPUS set")
+	for _, program := range []string{"bash", "tar", "shasum"} {
+		testenv.Program(t, program)
+	}
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows does not start a shell script as a program")
 	}
 	t.Parallel()
 	dist, name := t.TempDir(), "galley-v1.2.3-"+runtime.GOOS+"-"+runtime.GOARCH
 	run := func(program string, args ...string) string {
 		t.Helper()
 		command := exec.CommandContext(t.Context(), program, args...)
-		command.Env = append(os.Environ(), "DIST="+dist)
+		// Trimming paths would compile every dependency again.
+		command.Env = append(os.Environ(), "DIST="+dist, "GOFLAGS=-trimpath=false -buildvcs=false")
 		output, err := command.CombinedOutput()
 		if err != nil {
 			t.Fatalf("%s: %v\n%s", program, err, output)
