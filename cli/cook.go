@@ -78,7 +78,7 @@ func (a *app) printOutcome(outcome *rules.Outcome, err error) error {
 		}))
 	}
 	for _, report := range outcome.Reports {
-		a.notef("%s: %s", report.Asset, report.Report.String())
+		a.notef("%s: %s", report.Asset, report.String())
 	}
 	if err != nil || a.quiet {
 		return err

@@ -35,7 +35,9 @@ func (a *app) prefabCommand() *cobra.Command {
 		Short: "Save, show and revert the instances in a .world or .prefab file",
 		Long:  "Save, show and revert the instances in a .world or .prefab file.\nENTITY is a uid or a name. Edits keep the file's comments and layout.",
 		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return usagef("galley prefab needs one of save, show and revert") },
+		RunE: func(*cobra.Command, []string) error {
+			return usagef("galley prefab needs one of save, show and revert")
+		},
 	}
 	command.AddCommand(save, &cobra.Command{
 		Use:   "show FILE ENTITY",
