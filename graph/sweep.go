@@ -25,8 +25,8 @@ func (g *Graph) Sweep() {
 }
 
 // Refresh starts a cook as Sweep does, for a caller that knows that nothing under the root has changed but paths.
-// One that ends in a slash stands for all that is under it.
-func (g *Graph) Refresh(paths []string) {
+// One that ends in a slash stands for all that is under it. It reports whether a file outside the root has moved.
+func (g *Graph) Refresh(paths []string) (outside bool) {
 	var suspects []id
 	var trees []string
 	for _, path := range paths {
@@ -55,7 +55,9 @@ func (g *Graph) Refresh(paths []string) {
 		}
 	}
 	slices.Sort(suspects)
+	before := len(g.journal.stamped)
 	g.review(slices.Compact(suspects))
+	return slices.ContainsFunc(g.journal.stamped[before:], func(i id) bool { return filepath.IsAbs(g.node(i).name) })
 }
 
 func (g *Graph) stampOf(i id) stamp.Stamp {

@@ -17,8 +17,8 @@ import (
 	"github.com/galley/galley/internal/wire"
 )
 
-// FolderPath returns the path under which a folder's list of entries is known to the snapshot.
-func FolderPath(folder string) string {
+// folderPath returns the path under which a folder's list of entries is known to the snapshot.
+func folderPath(folder string) string {
 	if folder == "" {
 		return "."
 	}
@@ -187,7 +187,7 @@ func (t task) diskFile(path string) (file, bool, error) {
 
 // diskFolder returns the entries of a folder on disk, and whether there is one.
 func (t task) diskFolder(path string) ([]diskEntry, bool, error) {
-	value, err := t.Get(graph.Key{Kind: graph.Disk, Name: FolderPath(path)})
+	value, err := t.Get(graph.Key{Kind: graph.Disk, Name: folderPath(path)})
 	r, unreadable := openDiskValue(path, value)
 	if r == nil {
 		return nil, false, errors.Join(err, unreadable)

@@ -102,14 +102,22 @@ func (e *Engine) Store() *cache.Store { return e.store }
 func (e *Engine) Close() error {
 	e.busy.Lock()
 	defer e.busy.Unlock()
-	if e.graph != nil && e.resident == nil {
-		e.graph.Close()
+	err := e.store.Close()
+	if e.resident == nil {
+		err = errors.Join(err, e.release())
 	}
-	err := errors.Join(e.runner.Close(), e.store.Close())
 	if e.private {
 		err = errors.Join(err, os.RemoveAll(e.state))
 	}
 	return err
+}
+
+// release lets go of what a Resident would keep.
+func (e *Engine) release() error {
+	if e.graph != nil {
+		e.graph.Close()
+	}
+	return e.runner.Close()
 }
 
 // MakeIgnored makes a folder that version control leaves alone.

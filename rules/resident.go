@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,12 +12,13 @@ import (
 )
 
 // A Resident keeps a checkout's snapshot in memory from one Engine to the next, and watches the files, so that a
-// request looks only at what changed. It keeps nothing else: each Engine finds the store, the tools and the
-// environment as a new process would. One Engine at a time may be open on it.
+// request looks only at what changed. It also keeps the private roots of commands, while the environment and the tools
+// stay the same. Each Engine finds the store as a new process would. One Engine at a time may be open on it.
 type Resident struct {
 	*watch.Watcher
-	root   string
-	engine *Engine // the latest
+	root        string
+	engine      *Engine  // the latest
+	environment []string // what it was opened in
 }
 
 // NewResident starts to watch a project. Changes in its usual output folders, and in out unless that is empty, do not
@@ -43,26 +45,32 @@ func within(folder string, roots ...string) (paths []string) {
 	return paths
 }
 
-// Close releases the watches and the snapshot.
+// Close releases the watches, and all that was kept.
 func (r *Resident) Close() {
 	r.Watcher.Close()
-	if r.engine != nil && r.engine.graph != nil {
-		r.engine.graph.Close()
+	if r.engine != nil {
+		_ = r.engine.release() // the next runner removes what is left
 	}
 }
 
 // admit hands a new engine what the one before it knew, if that used the same store.
 func (r *Resident) admit(e *Engine) {
-	before := r.engine
-	r.engine, e.resident = e, r
-	if before == nil || before.graph == nil {
+	before, environment := r.engine, r.environment
+	r.engine, r.environment, e.resident = e, os.Environ(), r
+	if before == nil {
 		return
 	} else if before.options.CacheDir != e.options.CacheDir {
-		before.graph.Close()
+		_ = before.release() // as in Close
 		return
 	}
-	e.graph, e.folders = before.graph, before.folders
+	e.graph, e.folders, e.runner = before.graph, before.folders, before.runner
+	if !slices.Equal(environment, r.environment) {
+		e.renewRunner()
+	}
 }
+
+// renewRunner discards private roots and sandboxes that may have been made for other programs than there are now.
+func (e *Engine) renewRunner() { _ = e.runner.Close() }
 
 func (r *Resident) readDisk(path string) ([]byte, stamp.Stamp) { return r.engine.readDisk(path) }
 
@@ -81,9 +89,12 @@ func (e *Engine) review(changed []string) {
 	if changed == nil {
 		e.graph.Sweep()
 		clear(e.folders)
+		e.renewRunner()
 		return
 	}
-	e.graph.Refresh(changed)
+	if outside := e.graph.Refresh(changed); outside {
+		e.renewRunner()
+	}
 	for out, folder := range e.folders {
 		if paths, all := e.suspectOutputs(out, changed); all {
 			delete(e.folders, out) // one that is opened anew checks all its files

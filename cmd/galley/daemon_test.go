@@ -134,12 +134,12 @@ func TestOracleThroughDaemon(t *testing.T) {
 	l := live{t, p.root, p.store}
 	l.startDaemon()
 	var history []string
-	for range *oracleSteps {
+	for range stepsPerSeed {
 		out := choose(p, p.out(), p.out(), filepath.Join(p.root, "dist"))
 		history = append(history, p.edit(), p.disturb(out))
 		p.cookAndCompare(out, strings.Join(history, "\n"))
 	}
-	if cooks := l.daemon().Cooks; cooks < *oracleSteps {
+	if cooks := l.daemon().Cooks; cooks < stepsPerSeed {
 		t.Fatalf("the daemon did only %d cooks", cooks)
 	}
 }
