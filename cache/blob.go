@@ -2,6 +2,7 @@ package cache
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/galley/galley/internal/digest"
+	"github.com/galley/galley/internal/stamp"
 )
 
 // looseFrom is the size from which a blob gets a file of its own, which then costs less than its bytes do.
@@ -75,9 +77,9 @@ func (s *Store) Put(d digest.Digest, data []byte) error {
 
 // PutFile stores the content of a file, and returns its digest and length.
 func (s *Store) PutFile(path string) (digest.Digest, int64, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return digest.Digest{}, 0, err
+	file, _, err := stamp.Open(path)
+	if file == nil {
+		return digest.Digest{}, 0, cmp.Or(err, fmt.Errorf("%s is not a file", path))
 	}
 	defer file.Close()
 	return s.PutReader(file)

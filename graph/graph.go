@@ -212,8 +212,8 @@ func (g *Graph) touch(n *node, what change) {
 	n.unsaved |= what
 }
 
-// store gives a node its value, and reports whether that is a change.
-func (g *Graph) store(n *node, value Value) bool {
+// store gives a node its value.
+func (g *Graph) store(n *node, value Value) {
 	first := n.computed == 0
 	changed := first || !bytes.Equal(n.value, value.Data)
 	if first || !bytes.Equal(n.value[:n.shape], value.Data[:value.Shape]) {
@@ -224,7 +224,6 @@ func (g *Graph) store(n *node, value Value) bool {
 	}
 	n.shape, n.computed = uint32(value.Shape), g.revision
 	g.touch(n, newValue)
-	return changed
 }
 
 // Set gives an Input its value. It must not be called during Run.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/galley/galley/internal/wire"
@@ -68,7 +69,18 @@ func (s *session) outFolder() string {
 }
 
 func (s *session) cook(outcome *Outcome) error {
+	// A small edit keeps one processor busy, so the outputs are looked at meanwhile.
+	var aside sync.WaitGroup
+	defer aside.Wait()
+	if s.folders[outcome.Out] == nil {
+		folder := publish.Open(outcome.Out, s.state)
+		s.folders[outcome.Out] = folder
+		aside.Go(func() { folder.Check(nil, true) })
+	}
 	v, err := s.settleSet(false)
+	if aside.Wait(); err == nil && s.request.Targets == nil && s.resident == nil {
+		aside.Go(s.renewRunner) // every command has run
+	}
 	outcome.Warnings, outcome.Cached, outcome.Dropped = v.warnings, v.steps, v.dropped
 	if err = errors.Join(append(s.mismatches, err)...); err == nil && s.request.Strict && len(v.warnings) > 0 {
 		err = ErrStrict

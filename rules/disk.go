@@ -13,6 +13,7 @@ import (
 
 	"github.com/galley/galley/graph"
 	"github.com/galley/galley/internal/digest"
+	"github.com/galley/galley/internal/names"
 	"github.com/galley/galley/internal/stamp"
 	"github.com/galley/galley/internal/wire"
 )
@@ -86,8 +87,17 @@ func (e *Engine) readFile(path string) ([]byte, stamp.Stamp, error) {
 	defer reader.Close()
 	var start head
 	f := file{executable: info.Executable}
-	if f.digest, f.size, err = digest.Copy(&start, reader); err != nil {
+	// A model that has to be hashed is about to be read.
+	var kept *bytes.Buffer
+	to := io.Writer(&start)
+	if ext := names.Ext(path); info.Size <= recentLimit/4 && (ext == ".gltf" || ext == ".glb" || ext == ".bin") {
+		kept = bytes.NewBuffer(make([]byte, 0, info.Size))
+		to = io.MultiWriter(to, kept)
+	}
+	if f.digest, f.size, err = digest.Copy(to, reader); err != nil {
 		return nil, 0, err
+	} else if kept != nil {
+		e.recent.put(f.digest, kept.Bytes())
 	}
 	const pointerLimit = 1024 // by the Git LFS specification
 	f.pointer = f.size < pointerLimit && string(start.data[:]) == lfsHeader
@@ -237,14 +247,14 @@ func (s *session) bytesOf(f file) ([]byte, error) {
 	return buffer.Bytes(), nil
 }
 
-// recentFiles spares reading a small file again for each of the models that share it.
+// recentFiles spares reading and hashing a small file again for each step that wants it.
 type recentFiles struct {
 	lock  sync.Mutex
 	files map[digest.Digest][]byte
 	size  int
 }
 
-const recentLimit = 16 << 20
+const recentLimit = 8 << 20
 
 func (r *recentFiles) get(d digest.Digest) []byte {
 	r.lock.Lock()

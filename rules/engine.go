@@ -53,6 +53,7 @@ type Engine struct {
 	busy    sync.Mutex
 	graph   *graph.Graph
 	clock   stamp.Clock
+	recent  recentFiles
 	folders map[string]*publish.Folder
 	runner  *process.Runner
 }
@@ -88,7 +89,9 @@ func Open(options Options) (*Engine, error) {
 		options.Resident.admit(e)
 	}
 	e.store = cache.Open(e.options.CacheDir)
-	e.runner = process.NewRunner(process.Options{Scratch: filepath.Join(e.state, "scratch"), Project: root, Hidden: []string{e.options.CacheDir}})
+	if e.runner == nil {
+		e.runner = process.NewRunner(process.Options{Scratch: filepath.Join(e.state, "scratch"), Project: root, Hidden: []string{e.options.CacheDir}})
+	}
 	return e, nil
 }
 

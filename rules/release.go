@@ -20,11 +20,7 @@ func (s *session) publish(outcome *Outcome, budgets []budget, whole bool) error 
 			return err
 		}
 	}
-	folder, known := s.folders[outcome.Out]
-	if !known {
-		folder = publish.Open(outcome.Out, s.state)
-		s.folders[outcome.Out] = folder
-	}
+	folder := s.folders[outcome.Out]
 	mark := []byte(rand.Text())
 	changed, same := s.graph.ChangedReads(cookSetKey, markInput+outcome.Out, folder.Mark())
 	err := s.run(func(t task) (err error) {
@@ -144,7 +140,7 @@ func (t task) evictions(solved *solution, release *manifest.Manifest, out string
 	for _, f := range old.Files {
 		if release.Find(f.Path) == nil {
 			_, recooked := slices.BinarySearch(solved.cooked, f.Asset)
-			gone[f.Path] = recooked || len(exclusions) > 4 && t.barred(solved, f.Asset)
+			gone[f.Path] = recooked || len(exclusions) > 4 && t.barred(solved, old, f)
 		}
 	}
 	users := map[string]int{}
@@ -174,20 +170,30 @@ func (t task) evictions(solved *solution, release *manifest.Manifest, out string
 	return func(f manifest.File) bool { return gone[f.Path] }
 }
 
-// barred reports whether an asset that an earlier cook published is excluded now, or holds or needs what is.
-func (t task) barred(solved *solution, asset string) bool {
-	if solved.Excluded(asset) {
+// barred reports whether a file that an earlier cook published is excluded now, or may hold, need or name what is.
+func (t task) barred(solved *solution, old *manifest.Manifest, f manifest.File) bool {
+	if solved.Excluded(f.Asset) {
 		return true
-	} else if sharedImage(1, asset) {
+	} else if sharedImage(1, f.Asset) {
 		return false
 	}
-	p, known := t.lastProduct(asset)
-	if !known {
-		value, err := t.Get(graph.Key{Kind: productKind, Name: asset})
+	// A product's edges speak for the file only if it has the file's bytes.
+	gaveFile := func(p product) bool {
+		return slices.ContainsFunc(p.outputs, func(o output) bool { return o.digest == f.Digest })
+	}
+	linksExcluded := slices.ContainsFunc(f.Refs, func(ref string) bool {
+		target := old.Find(ref)
+		return target != nil && solved.Excluded(target.Asset)
+	})
+	p, _ := t.lastProduct(f.Asset)
+	if linksExcluded || !gaveFile(p) {
+		value, err := t.Get(graph.Key{Kind: productKind, Name: f.Asset})
 		if err != nil {
 			return true // there is no telling what is in it
 		}
-		p = decodeProduct(asset, value)
+		if p = decodeProduct(f.Asset, value); !gaveFile(p) {
+			return true
+		}
 	}
 	return slices.ContainsFunc(p.edges, func(e cookrule.Edge) bool { return e.Kind != cookrule.Soft && solved.Excluded(e.Target) })
 }

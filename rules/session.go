@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/galley/galley/cache"
 	"github.com/galley/galley/cache/remote"
 	"github.com/galley/galley/graph"
@@ -90,8 +92,7 @@ type session struct {
 	catalogs   memo[*catalog]
 	pipelines  memo[*pipeline]
 	toolStamps memo[stamp.Stamp]
-	runners    memo[string] // by the digest of a script, its interpreter
-	recent     recentFiles
+	runners    memo[string]             // by the digest of a script, its interpreter
 	solved     atomic.Pointer[solution] // set if this attempt computed the cook set
 }
 
@@ -147,11 +148,12 @@ func (e *Engine) serve(ctx context.Context, request Request, counts *tally, answ
 
 	disconnect()
 
-	// Blobs go first, since the snapshot names them. Neither is needed for the outputs to be right.
+	// Neither is needed for the outputs to be right, and a snapshot that names a lost blob only costs time.
+	var flushing errgroup.Group
 	if counts.storeUsed.Load() && !e.private {
-		err = errors.Join(err, about("the store", e.store.Flush(e.root)))
+		flushing.Go(func() error { return e.store.Flush(e.root) })
 	}
-	err = errors.Join(err, about(StateFolder, e.graph.Save()))
+	err = errors.Join(err, about(StateFolder, e.graph.Save()), about("the store", flushing.Wait()))
 	if request.Verify {
 		e.graph = nil
 	}

@@ -37,6 +37,7 @@ func benchmarks() []benchmark {
 		{suite: "engine", name: "edit", onTree: (*tree).edit},
 		{suite: "engine", name: "touch", onTree: (*tree).touch},
 		{suite: "engine", name: "revert", onTree: (*tree).revert},
+		{suite: "engine", name: "scatter", onTree: (*tree).scatter},
 		{suite: "engine", name: "restore", onTree: (*tree).restore},
 		{suite: "ship", name: "why", onTree: (*tree).why},
 		{suite: "ship", name: "report", onTree: (*tree).report},

@@ -147,9 +147,12 @@ func (t *tree) print(r row) {
 
 func (t *tree) sourcePath(i int) string { return filepath.Join(t.project, sourceName(i)+".dat") }
 
-// rewrite gives every nth file a version of its content.
-func (t *tree) rewrite(nth int, version uint64) error {
-	for i := nth / 2; i < t.size; i += nth {
+// rewrite gives a version of their content to every nth run of so many files.
+func (t *tree) rewrite(nth, run int, version uint64) error {
+	for i := range t.size {
+		if i/run%nth != nth/2 {
+			continue
+		}
 		if err := os.WriteFile(t.sourcePath(i), source(i, version), 0o666); err != nil {
 			return err
 		}
@@ -160,7 +163,7 @@ func (t *tree) rewrite(nth int, version uint64) error {
 // editOne gives one file content that no store has seen. Ninja sees only an edit that is newer than its output.
 func (t *tree) editOne() error {
 	time.Sleep(10 * time.Millisecond)
-	return t.rewrite(t.size, rand.Uint64())
+	return t.rewrite(t.size, 1, rand.Uint64())
 }
 
 func (t *tree) coldNinja() contender {
@@ -228,9 +231,14 @@ func (t *tree) touch() error {
 	})
 }
 
-func (t *tree) revert() error {
-	return t.versus(row{title: "A tenth reverted", speed: t.target(15, 15)}, t.slow(), func() error {
-		return errors.Join(t.rewrite(10, 0), t.do(t.ours), t.rewrite(10, 1), t.do(t.ours, t.ninja), t.rewrite(10, 0), settle())
+func (t *tree) revert() error { return t.revertTenth("A tenth reverted, in whole folders", folderSize) }
+
+// scatter changes every bundle too, so it rewrites more than half of the output's bytes.
+func (t *tree) scatter() error { return t.revertTenth("A tenth reverted, in every folder", 1) }
+
+func (t *tree) revertTenth(title string, run int) error {
+	return t.versus(row{title: title, speed: t.target(15, 15)}, t.slow(), func() error {
+		return errors.Join(t.rewrite(10, run, 0), t.do(t.ours), t.rewrite(10, run, 1), t.do(t.ours, t.ninja), t.rewrite(10, run, 0), settle())
 	})
 }
 

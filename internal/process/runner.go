@@ -28,10 +28,11 @@ type Options struct {
 type Runner struct {
 	options Options
 
-	start func() error
+	start, startDisk func() error
 
-	// Set by start.
+	// Set by start and startDisk.
 	tried     bool
+	broken    bool
 	disk      *area
 	outside   *area // in memory if possible, and not in the project
 	inMemory  bool
@@ -40,19 +41,25 @@ type Runner struct {
 
 // NewRunner returns a Runner. It touches no disk until the first run.
 func NewRunner(options Options) *Runner {
-	r := &Runner{options: options}
-	r.start = sync.OnceValue(r.makeAreas)
+	r := &Runner{}
+	r.reset(options)
 	return r
 }
 
-func (r *Runner) makeAreas() (err error) {
+func (r *Runner) reset(options Options) {
+	*r = Runner{options: options, start: sync.OnceValue(r.makeOutside), startDisk: sync.OnceValue(r.makeDisk)}
+}
+
+func (r *Runner) makeDisk() (err error) {
+	if err = os.MkdirAll(r.options.Scratch, 0o777); err == nil {
+		r.disk, err = newArea(r.options.Scratch)
+	}
+	r.broken = err != nil
+	return err
+}
+
+func (r *Runner) makeOutside() (err error) {
 	r.tried = true
-	if err := os.MkdirAll(r.options.Scratch, 0o777); err != nil {
-		return err
-	}
-	if r.disk, err = newArea(r.options.Scratch); err != nil {
-		return err
-	}
 	r.outside, err = newArea(memoryFolder)
 	if r.inMemory = err == nil; !r.inMemory {
 		if r.outside, err = newArea(os.TempDir()); err != nil {
@@ -67,7 +74,7 @@ func (r *Runner) makeAreas() (err error) {
 // Close removes the private roots. No run may be in flight. A later run makes them again.
 func (r *Runner) Close() error {
 	err := errors.Join(r.disk.remove(), r.outside.remove())
-	*r = Runner{options: r.options, start: sync.OnceValue(r.makeAreas)}
+	r.reset(r.options)
 	return err
 }
 
@@ -77,7 +84,7 @@ func (r *Runner) Refresh() {
 	if !r.tried {
 		return
 	}
-	if r.start() != nil || !exists(r.disk.dir) || !exists(r.outside.dir) {
+	if r.start() != nil || r.broken || r.disk != nil && !exists(r.disk.dir) || !exists(r.outside.dir) {
 		_ = r.Close() // what it cannot remove is gone already
 	}
 }
@@ -102,14 +109,23 @@ func (r *Runner) Run(ctx context.Context, spec Spec, collect func(Output) error)
 			return outcome, err
 		}
 	}
+	if err := r.startDisk(); err != nil {
+		return Outcome{}, scratchError(err)
+	}
 	return r.runIn(ctx, r.disk, &spec, collect)
 }
 
-// isSmall reports whether a run turns one small file into one file. Such runs come in thousands, and making their
-// files on disk can take a fifth of their time. With more files, the order of a listing would tell where they lie.
+// isSmall reports whether a run turns a few megabytes into files that it names. Such runs come in thousands, and making
+// their files on disk can take longer than the program does.
 func (s *Spec) isSmall() bool {
-	const limit = 1 << 20
-	return len(s.Inputs) == 1 && s.Inputs[0].Size > 0 && s.Inputs[0].Size <= limit && len(s.Outs) == 1 && !strings.HasSuffix(s.Outs[0], "/")
+	const limit = 4 << 20
+	var total int64
+	for _, in := range s.Inputs {
+		if total += in.Size; in.Size == 0 { // not known
+			return false
+		}
+	}
+	return total > 0 && total <= limit && !slices.ContainsFunc(s.Outs, func(out string) bool { return strings.HasSuffix(out, "/") })
 }
 
 var errOutgrown = errors.New("the run may have needed more room than there is in memory")
@@ -140,7 +156,7 @@ func (r *Runner) runIn(ctx context.Context, a *area, spec *Spec, collect func(Ou
 		return Outcome{}, spec.startFailure(err)
 	case end.failure != "" && limited.Err() != nil:
 		return Outcome{}, spec.TimedOut(log.Bytes())
-	case a != r.disk && (!memoryHasRoom() || bytes.Contains(log.Bytes(), []byte("No space left"))):
+	case a == r.outside && (!memoryHasRoom() || bytes.Contains(log.Bytes(), []byte("No space left"))):
 		w.spoiled = true
 		return Outcome{}, errOutgrown
 	case end.failure != "":

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -8,8 +9,11 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/galley/galley/internal/digest"
 )
@@ -108,14 +112,14 @@ func (w *workspace) stage(spec *Spec) error {
 		}
 	}
 	w.lastDir, w.staged = spec.Dir, make(map[string]staged, len(spec.Inputs))
+	var missing []*Input
 	for i := range spec.Inputs {
-		in := &spec.Inputs[i]
-		if want.files[in.Path] != in {
-			continue
+		if in := &spec.Inputs[i]; want.files[in.Path] == in {
+			missing = append(missing, in)
 		}
-		if err := w.copyIn(in); err != nil {
-			return err
-		}
+	}
+	if err := w.copyAll(missing); err != nil {
+		return err
 	}
 	for _, in := range spec.Inputs {
 		w.staged[in.Path] = staged{in.Digest, in.Executable}
@@ -166,6 +170,26 @@ func (w *workspace) holds(path string, in *Input) bool {
 }
 
 func isExecutable(mode fs.FileMode) bool { return mode&0o100 != 0 }
+
+// copyAll shares a long list among the processors, since a step that gathers many files is often the only one left.
+func (w *workspace) copyAll(inputs []*Input) error {
+	const few = 16
+	var group errgroup.Group
+	copyEach := func(part []*Input) error {
+		for _, in := range part {
+			if err := w.copyIn(in); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	size := max(few, 1+len(inputs)/runtime.GOMAXPROCS(0))
+	for ; len(inputs) > size; inputs = inputs[size:] {
+		part := inputs[:size]
+		group.Go(func() error { return copyEach(part) })
+	}
+	return cmp.Or(copyEach(inputs), group.Wait())
+}
 
 func (w *workspace) copyIn(in *Input) error {
 	path := w.inRoot(in.Path)
