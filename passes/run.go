@@ -19,6 +19,9 @@ func (s *Step) RunWorld(ctx context.Context, w *world.World, host Host, settings
 		return nil, fmt.Errorf("the pass %s works on files, not on worlds", s.Pass.Name)
 	}
 	return s.run(ctx, host, settings, func(c *Context) error {
+		if err := s.checkCells(w); err != nil {
+			return err
+		}
 		before := w.Names()
 		missing := without(s.Contract.Requires, before)
 		if len(missing) > 0 && s.Contract.MayLackInputs && len(missing) == len(s.Contract.Requires) {
@@ -47,6 +50,19 @@ func (s *Step) RunWorld(ctx context.Context, w *world.World, host Host, settings
 		c.Log.report.Added, c.Log.report.Removed = without(after, before), without(before, after)
 		return nil
 	})
+}
+
+// checkCells refuses a pass that knows nothing of the worlds attached to this one, and so would miss most of its entities.
+// To run it over each would be as wrong: what it spawns would be there once a cell.
+func (s *Step) checkCells(w *world.World) error {
+	if slices.Contains(s.Contract.Provides, world.Attachments) ||
+		!slices.ContainsFunc(w.Attached(), func(a world.Attachment) bool { return a.World != nil }) {
+		return nil
+	}
+	return &diag.Error{
+		Message: fmt.Sprintf("the pass %s comes after the world is split into cells, and would not see what is in them", s.Pass.Name),
+		Help:    fmt.Sprintf("move it before partition-grid; if it is meant for the main file alone, add %q to its provides", world.Attachments),
+	}
 }
 
 // RunFile runs the step over the content of the file at a path.

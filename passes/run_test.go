@@ -62,6 +62,12 @@ func TestContracts(t *testing.T) {
 		{contract{}, func(_ *passes.Context, w *world.World) { w.Under("q", contract{Despawns: true}).Despawn(0) }, "the pass p cannot exchange its contract for another"},
 		{contract{Provides: names{"scale"}}, set(0, "scale", "[1,2]"), `after the pass p, "scale" of entity "gate" is [1,2], not three numbers`},
 		{contract{Modifies: names{"door"}}, set(0, "door", "NaN"), `p: "door" of entity "gate" cannot be NaN: it is not valid JSON`},
+		{contract{Provides: names{"*"}}, set(0, "galley", "1"),
+			`p: entity "gate" cannot have "galley", which is the name of Galley's own data; choose another name`},
+		{contract{Provides: names{"*"}}, set(0, "extras.door", "1"), `p: entity "gate" cannot have "extras.door"; call it "door"`},
+		{contract{Provides: names{"*"}}, set(0, "extras.scale", "1"), ""},
+		{contract{Requires: names{"lock"}}, despawn, "the pass p requires \"lock\", which the world does not have\n" +
+			"  help: put a pass that provides it earlier, or declare that this one may lack inputs"},
 		{contract{Requires: names{"door", "dor"}, MayLackInputs: true}, despawn, "the pass p requires \"dor\", which the world does not have\n  help: did you mean \"door\"?"},
 		{contract{Requires: names{"lock", "key"}, MayLackInputs: true}, despawn, ""},
 	} {

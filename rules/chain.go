@@ -151,6 +151,17 @@ func (c *chain) advance(st step) (*result, error) {
 	if c.isWorld, c.root, c.needs = true, made.world, made.needs; c.root != held {
 		c.world = nil
 	}
+	for _, q := range made.asked {
+		if q.topic == askModel {
+			_, warnings, err := c.model(q.name)
+			if err != nil {
+				return nil, err
+			}
+			for _, warning := range warnings {
+				c.warnings = append(c.warnings, q.name+": "+warning)
+			}
+		}
+	}
 	return made, nil
 }
 

@@ -13,8 +13,10 @@ import (
 
 	"github.com/galley/galley/graph"
 	"github.com/galley/galley/internal/digest"
+	"github.com/galley/galley/internal/names"
 	"github.com/galley/galley/internal/process"
 	"github.com/galley/galley/internal/wire"
+	"github.com/galley/galley/passes"
 	"github.com/galley/galley/passes/world"
 )
 
@@ -59,7 +61,7 @@ func (t task) answer(q question) (string, error) {
 		f, err := t.plainFile(q.name)
 		return string(f.digest[:]), err
 	case askModel:
-		root, err := t.model(q.name)
+		root, _, err := t.model(q.name)
 		return string(root[:]), err
 	case askLink, askSoftLink:
 		link, err := t.link(q.name, q.topic == askSoftLink)
@@ -125,18 +127,24 @@ func (h *passHost) ReadFile(name string) ([]byte, error) {
 	return h.task.bytesOf(f)
 }
 
-func (t task) model(name string) (digest.Digest, error) {
+// model returns the world of a model as its own pipeline leaves it, and the warnings on the way there.
+func (t task) model(name string) (root digest.Digest, warnings []string, err error) {
 	asset, err := t.expandOne(name)
 	if err != nil {
-		return digest.Digest{}, err
+		return root, nil, err
+	}
+	// Said here, the fault is that of the entity that asks, which the message then names.
+	if path, err := t.cookedPath(asset); err == nil && !names.IsLabel(asset) && !passes.IsModel(path) {
+		return root, nil, errors.New(asset + " is not a glTF model, so it cannot be placed")
 	}
 	value, err := t.Get(graph.Key{Kind: modelKind, Name: asset})
-	return shapeOf(value).Digest(), err
+	shape := shapeOf(value)
+	return shape.Digest(), shape.Strings(), err
 }
 
 func (h *passHost) Model(name string) (*world.World, error) {
 	h.ask(askModel, name)
-	root, err := h.task.model(name)
+	root, _, err := h.task.model(name)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/galley/galley/internal/names"
 	"github.com/galley/galley/passes"
 	"github.com/galley/galley/passes/gltf"
+	"github.com/galley/galley/passes/state"
 	"github.com/galley/galley/rules/scan"
 )
 
@@ -119,6 +120,9 @@ func (c *chain) write(out string) (*result, error) {
 		written, err := gltf.Write(c.world, out, linker(links))
 		if err != nil {
 			return err
+		}
+		if warning := state.Overlooked(c.world); warning != nil {
+			made.warnings = []string{warning.Error()}
 		}
 		made.requires = written.Required
 		errs := []error{c.addFile(made, out, written.GLB)}

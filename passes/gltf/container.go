@@ -20,7 +20,7 @@ import (
 )
 
 // Version changes whenever the same file would be read, or the same world written, differently.
-const Version = "2"
+const Version = "3"
 
 const (
 	magic       = "glTF"
@@ -37,6 +37,7 @@ type container struct {
 	isGLB    bool
 	binary   []byte // the BIN chunk
 	rest     []byte // every chunk after the JSON, with its header
+	others   []byte // the chunks of other kinds, likewise, each padded
 }
 
 func problem(name, format string, args ...any) *diag.Error {
@@ -108,6 +109,9 @@ func (c *container) readChunks(data []byte) (text []byte, err error) {
 			text, c.rest = rest[:size], rest[size:]
 		case kind == binaryChunk && c.binary == nil:
 			c.binary = rest[:size:size]
+		case kind != binaryChunk && kind != jsonChunk && (size > 0 || kind != "\x00\x00\x00\x00"): // zeros are padding
+			c.others = append(binary.LittleEndian.AppendUint32(c.others, uint32(align(size))), kind...)
+			c.others = append(append(c.others, rest[:size]...), make([]byte, align(size)-size)...)
 		}
 		rest = rest[size:]
 	}

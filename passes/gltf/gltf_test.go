@@ -3,6 +3,7 @@ package gltf_test
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"fmt"
 	"reflect"
 	"strings"
@@ -202,4 +203,37 @@ func FuzzRead(f *testing.F) {
 			t.Fatal(err)
 		}
 	})
+}
+
+func TestOtherChunksSurvive(t *testing.T) {
+	const note = "\x08\x00\x00\x00NOTEsee here"
+	for _, members := range []string{
+		`"nodes": [{}]`,
+		`"buffers": [{"byteLength": 3, "uri": "data:;base64,AQID"}], "bufferViews": [{"name": "kept", "buffer": 0, "byteLength": 3}]`,
+	} {
+		plain, err := gltf.Write(read(t, "a.gltf", model(members), nil), "a.glb", same)
+		if err != nil {
+			t.Fatal(err)
+		}
+		file := append(plain.GLB, note...)
+		binary.LittleEndian.PutUint32(file[8:], uint32(len(file)))
+		if again, err := gltf.Write(read(t, "a.glb", file, nil), "a.glb", same); err != nil || !bytes.Equal(again.GLB, file) {
+			t.Errorf("%q became %v, %v", file, again, err)
+		}
+	}
+}
+
+func TestAnImageWithNoTypeKeepsItsExtension(t *testing.T) {
+	w := read(t, "a.gltf", model(`"extensionsUsed": ["EXT_texture_webp"], "images": [{"uri": "a.WEBP"}],
+		"textures": [{"extensions": {"EXT_texture_webp": {"source": 0}}}]`), nil)
+	for _, c := range []struct {
+		goes     world.Kind
+		declared bool
+	}{{world.Texture, true}, {world.Image, false}} {
+		w.Delete(c.goes, 0)
+		out, err := gltf.Write(w, "a.glb", same)
+		if err != nil || bytes.Contains(out.GLB, []byte("EXT_texture_webp")) != c.declared {
+			t.Errorf("with no %s: %v, %v", c.goes, out, err)
+		}
+	}
 }

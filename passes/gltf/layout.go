@@ -65,7 +65,7 @@ func usesOfViews(w *world.World, pins world.Pins) []viewUses {
 	for id, view := range w.Items(world.BufferView) {
 		// A view that nothing uses is still content if someone has named it or noted something on it.
 		marked := len(views[id].uses) == 0 && (view.Get("name") != "" || view.Get("extras") != "")
-		if marked || pins.Has(id) || pins.Bytes() || view.Get("extensions") != "" {
+		if marked || pins.Has(id) || pins.Bytes() || view.Get("extensions").NonEmpty() != "" {
 			views[id].whole = true
 		}
 	}

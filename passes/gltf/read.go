@@ -1,6 +1,7 @@
 package gltf
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"strings"
@@ -41,6 +42,9 @@ func Read(name string, data []byte, readFile ReadFile) (*world.World, error) {
 		if err := readImage(w, name, id, image); err != nil {
 			return nil, problem(name, "%s: %v", w.Describe(world.Image, id), err)
 		}
+	}
+	if c.others != nil {
+		w.SetResource(world.Chunks, world.Text(base64.StdEncoding.EncodeToString(c.others)))
 	}
 	if err = w.Err(); err == nil {
 		err = w.Verify()

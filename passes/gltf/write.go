@@ -1,6 +1,7 @@
 package gltf
 
 import (
+	"encoding/base64"
 	"encoding/binary"
 	"fmt"
 	"path"
@@ -177,15 +178,20 @@ func encode(w *world.World) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	others, err := base64.StdEncoding.DecodeString(w.Resource(world.Chunks).Text())
+	if err != nil {
+		return nil, fmt.Errorf("the extra chunks of the GLB file: %w", err)
+	}
 	more := 0
 	if l.size > 0 {
 		more = chunkHeader + align(l.size)
 	}
-	out, err := endJSON(w.AppendDocument(startGLB(), world.List(l.buffers...)), more)
+	out, err := endJSON(w.AppendDocument(startGLB(), world.List(l.buffers...)), more+len(others))
 	if err != nil || more == 0 {
-		return out, err
+		return append(out, others...), err
 	}
-	glb := make([]byte, len(out)+more)
+	glb := make([]byte, len(out)+more+len(others))
+	copy(glb[len(out)+more:], others)
 	bin := glb[copy(glb, out):]
 	binary.LittleEndian.PutUint32(bin, uint32(align(l.size)))
 	copy(bin[4:], binaryChunk)

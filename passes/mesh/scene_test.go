@@ -162,3 +162,13 @@ func TestOptionsOutOfRangeAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestStripChunks(t *testing.T) {
+	for pipeline, stay := range map[string]bool{"strip{extras=*}": true, "strip{chunks=true}": false} {
+		w := world.New()
+		w.SetResource(world.Chunks, `"AAAAAE5PVEU="`)
+		if _, err := passtest.Run(t, w, &passtest.Host{}, passtest.Steps(t, pipeline, Strip())...); err != nil || (w.Resource(world.Chunks) != "") != stay {
+			t.Errorf("%s leaves %s, %v", pipeline, w.Resource(world.Chunks), err)
+		}
+	}
+}

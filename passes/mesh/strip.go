@@ -22,6 +22,7 @@ func Strip() *passes.Pass {
 			{Name: "components", Type: passes.List, Doc: "Components to take from every entity: your own, name or camera."},
 			{Name: "extras", Type: passes.List, Doc: "Keys to take from the extras of everything, or * for all."},
 			{Name: "extensions", Type: passes.List, Doc: "Extensions to take from everything. One that holds vertices or images is refused."},
+			{Name: "chunks", Type: passes.Bool, Doc: "Take out the chunks of a GLB file other than JSON and BIN."},
 		},
 		Check:    checkStrip,
 		Contract: passes.Contract{RemovesByLog: true, Modifies: append(world.Lists(), "extensions", "asset")},
@@ -29,6 +30,9 @@ func Strip() *passes.Pass {
 			removes := options.List("components")
 			for _, key := range options.List("extras") {
 				removes = append(removes, world.Extra(world.Node, key), world.Extra(world.Root, key))
+			}
+			if options.Bool("chunks") {
+				removes = append(removes, world.Chunks)
 			}
 			slices.Sort(removes)
 			return passes.Contract{Removes: slices.Compact(removes), RemovesByLog: true, Modifies: append(world.Lists(), "extensions", "asset")}
@@ -46,7 +50,7 @@ func Strippable(extension string) bool {
 }
 
 func checkStrip(options passes.Options) error {
-	if options.String("components")+options.String("extras")+options.String("extensions") == "" {
+	if options.String("components")+options.String("extras")+options.String("extensions") == "" && !options.Bool("chunks") {
 		return &diag.Error{Message: "it names nothing to strip", Help: "give components, extras or extensions, as in strip{components=editor_notes}"}
 	}
 	var errs []error
@@ -84,6 +88,10 @@ func strip(e *editor) error {
 			e.SetResource(name, "")
 			e.ctx.Log.Drop("resource "+name, 1)
 		}
+	}
+	if e.ctx.Options.Bool("chunks") && e.Resource(world.Chunks) != "" {
+		e.SetResource(world.Chunks, "")
+		e.ctx.Log.Drop("lists of GLB chunks", 1)
 	}
 	s.channels()
 	for entity, extensions := range e.Column("extensions") {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/galley/galley/internal/diag"
 	"github.com/galley/galley/passes"
@@ -16,7 +17,7 @@ func Pass() *passes.Pass {
 	resolve, everything := state.Pass(), []string{world.Anything}
 	return &passes.Pass{
 		Name:    "place-models",
-		Version: "1." + resolve.Version,
+		Version: "2." + resolve.Version,
 		Doc:     "Puts each entity's model below it, then resolves the models' own axes as resolve-state does.",
 		Options: append(resolve.Options, passes.Option{
 			Name: "resolve", Type: passes.Bool, Default: "true", Doc: "Resolve now, rather than leave it to a later resolve-state.",
@@ -149,14 +150,8 @@ func (m *model) prepare(log *passes.Log) error {
 	if len(m.roots) == 0 {
 		log.Warnf("%s shows nothing: its scene is empty", m.name)
 	}
-	pins := w.Pins()
-	for _, extension := range pins.Used() {
-		if !world.KnownExtension(extension) && (slices.Contains(pins.Extensions, extension) || w.Resource("extensions").Get(extension) != "") {
-			log.Warn(&diag.Error{
-				Message: fmt.Sprintf("%s uses %s, which Galley does not know: in a world, its indices are not renumbered and its data on the root is left out", m.name, extension),
-				Help:    "ship the model as a file of its own, with ref() in a component",
-			})
-		}
+	if err := m.checkUnknown(log); err != nil {
+		return err
 	}
 	axes, err := state.ParseAxes([]byte(w.Resource(world.Axes)))
 	if err == nil {
@@ -168,6 +163,42 @@ func (m *model) prepare(log *passes.Log) error {
 	m.placement.Animated = w.Count(world.Animation) > 0
 	m.placement.Axes, err = state.HandToOwners(w, axes)
 	return err
+}
+
+// checkUnknown refuses a model whose unknown extensions might hold indices, which placing it would make wrong, and warns of
+// what else Galley cannot read and does not carry over.
+func (m *model) checkUnknown(log *passes.Log) error {
+	w := m.world
+	const apart = "ship the model as a file of its own, with ref() in a component"
+	if w.Resource(world.Chunks) != "" {
+		log.Warn(&diag.Error{Message: m.name + " has GLB chunks other than JSON and BIN, which a world leaves out", Help: apart})
+	}
+	unknown := slices.DeleteFunc(w.Pins().Used(), world.KnownExtension)
+	if len(unknown) == 0 {
+		return nil
+	}
+	var refused []string
+	for _, extension := range unknown {
+		lowest := w.LowestIndex(extension)
+		onRoot := w.Resource("extensions").Get(extension) != "" // it may have lists of its own there
+		indexes := lowest != world.None && onRoot
+		for kind := range world.Root {
+			indexes = indexes || lowest != world.None && int(lowest) < w.Len(kind)
+		}
+		if indexes {
+			refused = append(refused, extension)
+		} else if onRoot {
+			log.Warn(&diag.Error{Message: fmt.Sprintf("%s has data of %s on its root, which a world leaves out", m.name, extension), Help: apart})
+		}
+	}
+	if len(refused) == 0 {
+		return nil
+	}
+	return &diag.Error{
+		Message: fmt.Sprintf("%s cannot be placed: Galley does not know %s, whose numbers might be indices, which would be wrong in a world",
+			m.name, strings.Join(refused, " or ")),
+		Help: fmt.Sprintf("put strip{extensions=%s} in the model's own pipeline, or %s", strings.Join(refused, ";"), apart),
+	}
 }
 
 func (o order) fill(ctx *passes.Context, w *world.World, models map[world.JSON]*model) error {

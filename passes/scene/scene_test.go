@@ -35,6 +35,9 @@ func kit() *passtest.Host {
 			{"name": "glow", "extras": {"galley": {"when": {"time": "night"}}}}]`),
 		"team.prefab": []byte(`{"axes": [{"key": "team", "values": ["red", "blue"], "default": "blue"}], "entities": [{"uid": 0},
 			{"uid": 1, "parent": 0, "name": "red", "model": "flag.gltf", "when": {"team": "red"}}, {"uid": 2, "parent": 0, "name": "blue", "when": {"team": "blue"}}]}`),
+		"rig.gltf":  model(`"scenes": [{"nodes": [0]}], "nodes": [{"name": "rig", "extensions": {"ACME_rig": {"target": 0}}}]`),
+		"body.gltf": model(`"scenes": [{"nodes": [0]}], "nodes": [{"name": "body", "extensions": {"ACME_body": {"mass": 70}}}]`),
+		"hull.gltf": model(`"scenes": [{"nodes": [0]}], "nodes": [{"extensions": {"ACME_hull": {"shape": 1}}}], "extensions": {"ACME_hull": {"shapes": [{}, {}]}}`),
 		"loop.gltf": model(`"scenes": [{"nodes": [0]}], "nodes": [{"extras": {"galley": {"model": "loop.gltf"}}}]`),
 	}}
 }
@@ -75,6 +78,11 @@ func outline(w *world.World, list []world.ID) string {
 }
 
 func TestPlacing(t *testing.T) {
+	unplaceable := func(name string) string {
+		return fmt.Sprintf(`the model of entity "e0": %s.gltf cannot be placed: Galley does not know ACME_%[1]s, whose numbers might be indices, `+
+			"which would be wrong in a world\n  help: put strip{extensions=ACME_%[1]s} in the model's own pipeline, "+
+			"or ship the model as a file of its own, with ref() in a component", name)
+	}
 	const decays = `"model": "whole.gltf", "states": [{"when": {"time": "night"}, "model": "ruin.gltf"}]`
 	const dresses = `"model": "shoe.gltf", "state": {"variant": "rich"}, "states": [{"when": {"time": "night"}, "variant": "warm"}]`
 	for _, c := range []struct {
@@ -96,6 +104,9 @@ func TestPlacing(t *testing.T) {
 		{"", []string{`"model": "shoe.gltf", "state": {"variant": "rcih"}`}, "place-models: entity \"e0\": its model shoe.gltf has no variant \"rcih\"\n  help: did you mean \"rich\"?"},
 		{"", []string{`"model": "door.gltf", "state": {"dor": "open"}`},
 			"place-models: entity \"e0\": its state assigns \"dor\", which is no axis of its own, its prefab or its model\n  help: did you mean \"door\"?"},
+		{"", []string{`"model": "body.gltf"`}, "e0(body)"},
+		{"", []string{`"model": "rig.gltf"`}, unplaceable("rig")},
+		{"", []string{`"model": "hull.gltf"`}, unplaceable("hull")},
 		{"", []string{`"model": "loop.gltf"`}, "place-models: models place each other more than 16 deep, so loop.gltf may be placing itself"},
 	} {
 		w, err := cook(t, kit(), c.pipeline, c.entities...)
@@ -205,7 +216,10 @@ func TestCorpusPlaces(t *testing.T) {
 	for _, m := range passtest.ValidModels(t) {
 		place := `"model": ` + string(world.Text("//"+m.Name))
 		w, err := cook(t, host, "", `"model": "first.gltf"`, place, place)
-		if err != nil {
+		alone, _ := host.Model(m.Name)
+		if err != nil && len(alone.Pins().Extensions) > 0 && strings.Contains(err.Error(), "might be indices") {
+			continue
+		} else if err != nil {
 			t.Errorf("%s: %v", m.Name, err)
 			continue
 		}
@@ -214,7 +228,6 @@ func TestCorpusPlaces(t *testing.T) {
 			t.Fatal(err)
 		}
 		files[m.Name+".glb"] = written[m.Name+".glb"]
-		alone, _ := host.Model(m.Name)
 		if w.Count(world.Accessor) > alone.Count(world.Accessor) {
 			t.Errorf("%s: %d accessors became %d", m.Name, alone.Count(world.Accessor), w.Count(world.Accessor))
 		}

@@ -113,6 +113,10 @@ func TestErrors(t *testing.T) {
 		{gate, one(`"state": {"tema": "red"}`), "", `resolve-state: entity "e": its state assigns "tema", which is no axis of its own, its prefab or its model`},
 		{gate, one(`"when": {"gate": "open"}`) + `, "animations": [{"name": "swing", "channels": [{"target": {"node": 0}}]}]`, "",
 			`after the pass resolve-state, "node" of animation "swing" refers to entity "e", which does not exist`},
+		{gate, one(`"when": {"gate": "ajar"}`), "", "resolve-state: entity \"e\": the axis \"gate\" has no value \"ajar\"\n  help: its values are shut, open"},
+		{`"axes": {"key": "a", "values": ["x", "x"]}`, none, "", `resolve-state: the axes of the world: the axis "a" has the value "x" twice`},
+		{`"axes": {"key": "a", "values": []}`, none, "", `resolve-state: the axes of the world: the axis "a" has 0 values; it needs 1 to 64`},
+		{`"axes": {"key": "a", "values": ["x;y"]}`, none, "", `resolve-state: the axes of the world: the value "x;y" of the axis "a" holds ":" or ";"`},
 		{`"axes": {"key": "a:b"}`, none, "", `resolve-state: the axes of the world: the axis key "a:b" holds ":" or ";"`},
 	} {
 		if _, err := resolve(t, passtest.Read(t, document(c.root, c.nodes)), c.options); fmt.Sprint(err) != c.want {
@@ -195,4 +199,57 @@ func TestConforms(t *testing.T) {
 
 func TestGolden(t *testing.T) {
 	passtest.Golden(t, passtest.Steps(t, "resolve-state", state.Pass())...)
+}
+
+// twoMeshes is a wall and a lair that is resolved away, with their vertices in one view.
+func twoMeshes(t *testing.T, view, more string) *world.World {
+	return passtest.Read(t, document(`"axes": {"key": "boss", "default": "off"}`, `"scenes": [{"nodes": [0, 1]}],
+		"nodes": [{"mesh": 0}, {"mesh": 1, "extras": {"galley": {"when": {"boss": "on"}}}}],
+		"meshes": [{"primitives": [{"attributes": {"_A": 0}}]}, {"primitives": [{"attributes": {"_A": 1}}]}],
+		"accessors": [{"bufferView": 0, "componentType": 5126, "type": "SCALAR", "count": 1},
+			{"bufferView": 0, "byteOffset": 4, "componentType": 5126, "type": "SCALAR", "count": 1}],
+		"buffers": [{"byteLength": 8, "uri": "data:;base64,d2FsbGxhaXI="}], "bufferViews": [{"buffer": 0, "byteLength": 8`+view+`}]`+more))
+}
+
+func TestAViewThatIsWrittenWholeHidesNothing(t *testing.T) {
+	const want = "resolve-state: part of buffer view 0 is resolved away, but cannot be removed: ACME_x might index it\n" +
+		"  help: put strip{extensions=ACME_x} before resolve-state, or keep the axis"
+	for _, w := range []*world.World{
+		twoMeshes(t, "", `, "extensions": {"ACME_x": {"view": 0}}`),
+		twoMeshes(t, `, "extensions": {"ACME_x": {"packed": true}}`, ""),
+	} {
+		if _, err := resolve(t, w, ""); fmt.Sprint(err) != want {
+			t.Errorf(" got %v\nwant %s", err, want)
+		}
+	}
+	w := twoMeshes(t, "", `, "extensions": {"ACME_x": {"year": 2020}}`)
+	w.SetResource(world.Chunks, `"AAAAAE5PVEU="`)
+	report, err := resolve(t, w, "")
+	if err != nil || len(report.Warnings) != 1 {
+		t.Fatal(report, err)
+	}
+	if files, err := passtest.Write(w, "a.glb"); err != nil || bytes.Contains(files["a.glb"], []byte("lair")) {
+		t.Errorf("got %q, %v", files, err)
+	}
+}
+
+func TestVerticesGoThoughTheirIndicesStay(t *testing.T) {
+	w := passtest.Read(t, document(`"axes": {"key": "boss", "default": "off"}`, `"scenes": [{}]`))
+	const secret = 1234.5
+	points := func(values ...float32) world.JSON {
+		return `{"mode":0,"attributes":{"_A":` + world.Int(w.AddAccessor(world.FloatArray("SCALAR", values), world.Vertices, false)) + `},"indices":`
+	}
+	only := func(vertex uint32) world.JSON {
+		return world.Int(w.AddAccessor(world.IndexArray([]uint32{vertex}), world.Indices, false))
+	}
+	pool, other, first, second := points(1, secret), points(2, 3), only(0), only(1)
+	w.Set(w.Spawn("wall", world.None), "mesh", world.Int(w.Add(world.Mesh,
+		`{"primitives":[`+pool+first+`},`+other+second+`},`+pool+second+`,"extras":{"galley":{"when":{"boss":"on"}}}}]}`)))
+	if _, err := resolve(t, w, ""); err != nil {
+		t.Fatal(err)
+	}
+	files, err := passtest.Write(w, "a.glb")
+	if err != nil || bytes.Contains(files["a.glb"], world.FloatArray("SCALAR", []float32{secret}).Data) {
+		t.Errorf("got %q, %v", files, err)
+	}
 }

@@ -13,10 +13,10 @@ import (
 
 // An inventory is what a world held before it was resolved.
 type inventory struct {
-	used       *world.Set
-	spare      []world.ID            // meshes with state that no entity shows
-	readers    map[world.ID][]reader // of each accessor of vertices
-	compressed map[world.ID]world.ID // the view of each accessor whose view is compressed
+	used    *world.Set
+	spare   []world.ID            // meshes with state that no entity shows
+	readers map[world.ID][]reader // of each accessor of vertices
+	solid   []world.Ref           // from an accessor to a view that can only be written whole
 }
 
 // A reader is the indices through which a primitive reads vertices; None reads them all.
@@ -39,11 +39,13 @@ func take(w *world.World) inventory {
 		}
 	}
 	before.readers = readersOf(w)
-	for id, accessor := range w.Items(world.Accessor) {
-		view := accessor.Get("bufferView").ID()
-		if extension, _ := world.Compressed(w.Item(world.BufferView, view)); extension != "" {
-			put(&before.compressed, id, view)
-		}
+	pins := w.Pins()
+	for id := range w.Items(world.Accessor) {
+		w.RefsOf(world.Accessor, id, func(r world.Ref) {
+			if r.To.Kind == world.BufferView && (pins.Has(r.To.ID) || w.Item(world.BufferView, r.To.ID).Get("extensions") != "") {
+				before.solid = append(before.solid, r)
+			}
+		})
 	}
 	return before
 }
@@ -80,18 +82,20 @@ func (r *resolver) sweep(before inventory) error {
 	for kind, n := range deleted {
 		r.log.Drop(world.Kind(kind).String(), n)
 	}
-	for _, id := range slices.Sorted(maps.Keys(before.compressed)) {
-		if view := before.compressed[id]; !w.Exists(world.Accessor, id) && w.Exists(world.BufferView, view) {
-			return errInseparable(w.Describe(world.BufferView, view))
-		}
-	}
-	if deleted[world.Accessor] > 0 {
-		if err := r.blankVertices(before.readers); err != nil {
-			return err
-		}
-	}
-	if err := checkPins(w, used, deleted[world.Accessor]+deleted[world.BufferView] > 0); err != nil {
+	views := w.Len(world.BufferView)
+	if err := r.blankVertices(before.readers); err != nil {
 		return err
+	}
+	blanked := w.Len(world.BufferView) > views
+	if err := checkPins(w, used, blanked || deleted[world.Accessor]+deleted[world.BufferView] > 0); err != nil {
+		return err
+	}
+	if err := checkViews(w, before.solid); err != nil {
+		return err
+	}
+	if w.Resource(world.Chunks) != "" && (w.Count(world.Node) < w.Len(world.Node) || deleted != [world.Root]int{}) {
+		r.log.Warn(&diag.Error{Message: "the GLB file has chunks that Galley cannot read, which may still tell of what is resolved away",
+			Help: "put strip{chunks=true} before resolve-state"})
 	}
 	if b := r.global.find(VariantKey); b != nil && b.value == "" && w.Count(world.Variant) > 0 {
 		r.noteOpen(VariantKey)
@@ -105,24 +109,52 @@ func checkPins(w *world.World, before *world.Set, dataWent bool) error {
 	if len(pins.Extensions) == 0 {
 		return nil
 	}
-	held := func(what string) error {
-		return &diag.Error{
-			Message: fmt.Sprintf("%s is resolved away, but cannot be removed: %s might index it", what, strings.Join(pins.Extensions, " or ")),
-			Help:    fmt.Sprintf("put strip{extensions=%s} before resolve-state, or keep the axis", strings.Join(pins.Extensions, ";")),
-		}
-	}
 	now := w.Used()
 	for kind := range world.Root {
 		for id := range w.Items(kind) {
 			if before.Has(kind, id) && !now.Has(kind, id) && pins.Has(id) {
-				return held(w.Describe(kind, id))
+				return errHeld(w.Describe(kind, id), pins.Extensions)
 			}
 		}
 	}
 	if dataWent && pins.Bytes() {
-		return held("part of a buffer")
+		return errHeld("part of a buffer", pins.Extensions)
 	}
 	return nil
+}
+
+// checkViews fails if a view that is written whole has stayed, though an accessor that read it has gone or moved.
+func checkViews(w *world.World, solid []world.Ref) error {
+	for _, was := range solid {
+		still := false
+		w.RefsOf(world.Accessor, was.From.ID, func(r world.Ref) { still = still || r == was })
+		view := w.Item(world.BufferView, was.To.ID)
+		if still || view == "" {
+			continue
+		}
+		what := w.Describe(world.BufferView, was.To.ID)
+		if extension, _ := world.Compressed(view); extension != "" {
+			return errInseparable(what)
+		}
+		var holders []string
+		if pins := w.Pins(); pins.Has(was.To.ID) {
+			holders = pins.Extensions
+		}
+		for name := range view.Get("extensions").Members() {
+			holders = append(holders, name)
+		}
+		if slices.Sort(holders); len(holders) > 0 {
+			return errHeld("part of "+what, slices.Compact(holders))
+		}
+	}
+	return nil
+}
+
+func errHeld(what string, extensions []string) error {
+	return &diag.Error{
+		Message: fmt.Sprintf("%s is resolved away, but cannot be removed: %s might index it", what, strings.Join(extensions, " or ")),
+		Help:    fmt.Sprintf("put strip{extensions=%s} before resolve-state, or keep the axis", strings.Join(extensions, ";")),
+	}
 }
 
 func errInseparable(what string) error {

@@ -186,16 +186,23 @@ func (a Array) bounds() (low, high JSON) {
 	for c := range width {
 		lo[c], hi[c] = math.Inf(1), math.Inf(-1)
 	}
-	for e := range a.Count {
-		for c := range width {
-			v := a.number(e*width + c)
-			if v < lo[c] {
-				lo[c] = v
+	for c := range width {
+		least, most := lo[c], hi[c]
+		for i := c; i < a.Count*width; i += width {
+			var v float64
+			if a.Component == Float32 { // positions, which are nearly all that has bounds
+				v = float64(math.Float32frombits(binary.LittleEndian.Uint32(a.Data[4*i:])))
+			} else {
+				v = a.number(i)
 			}
-			if v > hi[c] {
-				hi[c] = v
+			if v < least {
+				least = v
+			}
+			if v > most {
+				most = v
 			}
 		}
+		lo[c], hi[c] = least, most
 	}
 	return Floats(lo...), Floats(hi...)
 }

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,6 +9,9 @@ import (
 
 // declaredOnly lists the extensions that the file declared without having an object of theirs. They stay declared.
 const declaredOnly = Private + "declared"
+
+// Chunks is the resource that holds, as base64 text, the chunks of a GLB file other than JSON and BIN, with their headers.
+const Chunks = Private + "chunks"
 
 // FromDocument returns the world of a glTF document, with the IDs that the document uses. URIs are left as they are, and
 // buffers have no bytes yet.
@@ -187,8 +191,12 @@ func (w *World) usedExtensions(pins Pins) []string {
 		}
 	}
 	// An image needs its format's extension even when no texture shows it.
-	for _, image := range w.Items(Image) {
+	for id, image := range w.Items(Image) {
 		mime := image.Get("mimeType").Text()
+		if mime == "" {
+			format, _ := FormatOfPath(cmp.Or(w.ImageSource(id), image.Get("uri").Text()))
+			mime = format.MIME
+		}
 		for _, format := range imageFormats {
 			if format.MIME == mime && format.Extension != "" && !slices.Contains(used, format.Extension) {
 				used = append(used, format.Extension)

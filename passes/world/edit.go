@@ -3,6 +3,7 @@ package world
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // checked returns a value that came from outside the package in the form that the package relies on.
@@ -75,6 +76,9 @@ func (w *World) setNamed(n *named, holder Kind, id ID, name string, value JSON) 
 	if !ok || old == value {
 		return
 	}
+	if value != "" && !w.nameable(holder, id, name) {
+		return
+	}
 	act := modify
 	if old == "" {
 		act = provide
@@ -84,6 +88,20 @@ func (w *World) setNamed(n *named, holder Kind, id ID, name string, value JSON) 
 	if w.allowed(act, name, holder, id) {
 		w.fail(n.set(id, name, value))
 	}
+}
+
+// nameable refuses a name that would be written under the same key as another.
+func (w *World) nameable(holder Kind, id ID, name string) bool {
+	key, spelled := strings.CutPrefix(name, extrasPrefix)
+	switch {
+	case key == "galley":
+		w.fail(fmt.Errorf(`%s cannot have "galley", which is the name of Galley's own data; choose another name`, w.Describe(holder, id)))
+	case spelled && Extra(holder, key) != name:
+		w.fail(fmt.Errorf("%s cannot have %q; call it %q", w.Describe(holder, id), name, key))
+	default:
+		return true
+	}
+	return false
 }
 
 // Add appends an object to one of glTF's lists. Entities come from Spawn.

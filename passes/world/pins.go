@@ -58,6 +58,22 @@ func (w *World) Pins() Pins {
 	return p
 }
 
+// LowestIndex returns the lowest number that might be an index in an extension's objects, or None. It looks at what a
+// Copier can copy, so not at the root or the scenes.
+func (w *World) LowestIndex(extension string) ID {
+	var numbers []ID
+	k := reading(func(Ref) {})
+	k.extension = func(name string, value JSON) {
+		if name == extension && k.from.Kind != Root && k.from.Kind != Scene {
+			numbers = appendIndices(numbers, value)
+		}
+	}
+	if w.walkColumns(k, everyColumn, nil); len(numbers) == 0 {
+		return None
+	}
+	return slices.Min(numbers)
+}
+
 // Used returns the sorted names of the extensions that have an object somewhere in the world.
 func (p Pins) Used() []string { return p.used }
 
