@@ -53,7 +53,7 @@ func (p *plan) apply(content Content, commit func() error) (Changes, error) {
 			o.stamp = p.stampOf(o.Path)
 		}
 	})
-	each(len(renames), func(_, i int) {
+	eachWaiting(len(renames), func(i int) {
 		if r := renames[i]; r.swap {
 			_ = p.disk.unlink(r.from)
 		}

@@ -13,12 +13,20 @@ func workersFor(n int) int { return min(runtime.GOMAXPROCS(0), n) }
 
 // each calls do for every index below n, in parallel. A worker takes neighbours together: they tend to share a
 // folder, and two that create files in one folder wait for each other.
-func each(n int, do func(worker, i int)) {
+func each(n int, do func(worker, i int)) { eachOn(workersFor(n), n, do) }
+
+// eachWaiting is each for calls that mostly wait for the disk, as removing a file does where its blocks are discarded.
+func eachWaiting(n int, do func(i int)) {
+	const most = 32
+	eachOn(min(1+n/4, most), n, func(_, i int) { do(i) })
+}
+
+func eachOn(count, n int, do func(worker, i int)) {
 	if n == 0 {
 		return
 	}
 	const longestRun = 256
-	run := min(1+n/(16*workersFor(n)), longestRun)
+	run := min(1+n/(16*count), longestRun)
 	var next atomic.Int64
 	work := func(worker int) {
 		for {
@@ -32,7 +40,7 @@ func each(n int, do func(worker, i int)) {
 		}
 	}
 	var workers sync.WaitGroup
-	for worker := 1; worker < workersFor(n); worker++ {
+	for worker := 1; worker < count; worker++ {
 		workers.Go(func() { work(worker) })
 	}
 	work(0)
