@@ -5,10 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/galley/galley/manifest"
+	"github.com/galley/galley/publish"
 	"github.com/galley/galley/rules"
 	"github.com/galley/galley/rules/decl"
 )
@@ -27,6 +33,7 @@ func (a *app) cookCommand() *cobra.Command {
 			outcome := &rules.Outcome{Config: a.config}
 			request, err := a.request(targets)
 			if request.Verify, request.Reports = verify, a.json || a.verbose; err == nil {
+				a.printWarnings(a.contentWarnings())
 				outcome, err = a.cook(command.Context(), request)
 			}
 			return a.printOutcome(outcome, err)
@@ -34,6 +41,29 @@ func (a *app) cookCommand() *cobra.Command {
 	}
 	command.Flags().BoolVar(&verify, "verify", false, "run every step again, and fail on those whose bytes differ from the cached result")
 	return command
+}
+
+// contentWarnings tells where what this cook writes would change which files are content, unseen.
+func (a *app) contentWarnings() (warnings []string) {
+	if a.out == "" && a.trace == "" {
+		return nil
+	}
+	root, _ := rules.FindRoot(a.dir) // the cook reports that there is none
+	amongContent := func(path string) bool {
+		inside, err := filepath.Rel(root, path)
+		inside = "/" + filepath.ToSlash(inside) + "/"
+		return err == nil && !strings.Contains(inside, "/.") && !strings.HasPrefix(inside, "/"+rules.CookedFolder+"/")
+	}
+	if entries, _ := os.ReadDir(a.out); amongContent(a.out) && slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name()[0] != '.' }) &&
+		!slices.ContainsFunc(entries, func(e os.DirEntry) bool { return publish.Marks(e.Name()) }) {
+		warnings = append(warnings, fmt.Sprintf("%s becomes an output folder, so no cook will ship the files that are in it\n"+
+			"  help: if they are content, delete its %s and the files that this lists", a.shown(a.out), manifest.Name))
+	}
+	if a.trace != "" && amongContent(a.trace) {
+		warnings = append(warnings, fmt.Sprintf("the trace %s lies among the project's content, so a later cook may ship it, and the names in it\n"+
+			"  help: write it under %s/, or outside the project", a.shown(a.trace), rules.CookedFolder))
+	}
+	return warnings
 }
 
 // cook runs a request and shows its progress. The outcome is never nil.

@@ -55,11 +55,24 @@ func (a *app) settle() (err error) {
 	if a.dir, err = filepath.Abs(a.dir); err != nil {
 		return err
 	}
-	if info, err := os.Stat(a.dir); err != nil || !info.IsDir() {
+	if !isFolder(a.dir) {
 		return fmt.Errorf("%s is not a folder", a.dir)
 	}
 	a.out, a.trace, a.cacheDir = a.path(a.out), a.path(a.trace), a.path(cmp.Or(a.cacheDir, os.Getenv("GALLEY_CACHE_DIR")))
+	for _, folder := range []string{a.out, a.cacheDir} {
+		if info, err := os.Stat(folder); err == nil && !info.IsDir() {
+			return fmt.Errorf("%s is a file, where Galley needs a folder to write in", a.shown(folder))
+		}
+	}
+	if filepath.Base(a.out) == rules.StateFolder {
+		return fmt.Errorf("%s holds Galley's own state; choose another folder for --out", a.shown(a.out))
+	}
 	return nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // path makes a path of the command line absolute.
@@ -157,7 +170,8 @@ func (a *app) name(typed string) (string, error) {
 	if err != nil {
 		return "", rules.Usage(err)
 	}
-	if info, err := os.Stat(filepath.Join(root, name)); err == nil && info.IsDir() && !strings.HasPrefix(name, "//") {
+	// A name is composed, and the folder's on disk may not be.
+	if !strings.HasPrefix(name, "//") && (isFolder(filepath.Join(root, name)) || isFolder(a.path(typed))) {
 		return "//" + names.Join(name, "..."), nil
 	}
 	return name, nil

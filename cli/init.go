@@ -50,6 +50,13 @@ func (a *app) initProject() error {
 	if exists(build) || exists("build") { // another tool's file, or a folder that it would clash with on some systems
 		build = "BUILD.galley"
 	}
+	if outer, err := rules.FindRoot(a.dir); err == nil {
+		a.printWarnings([]string{fmt.Sprintf("this folder becomes a project of its own, so the one in %s will no longer ship its files", outer)})
+	}
+	if exists(rules.CookedFolder) {
+		a.printWarnings([]string{fmt.Sprintf("Galley keeps %s/ for its outputs, so the files in it will not ship\n"+
+			"  help: if they are content, rename the folder", rules.CookedFolder)})
+	}
 	written := []string{rules.ProjectFile}
 	err := os.WriteFile(filepath.Join(a.dir, rules.ProjectFile), []byte(projectTemplate), 0o666)
 	if !exists("BUILD.galley") {

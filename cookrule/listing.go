@@ -40,7 +40,7 @@ type Listings struct {
 	rules   []ranked // in descending priority, then by label
 	assets  []listed
 	ids     map[string]assetID
-	folders map[string]ruleID // the highest exclusion of each generated folder
+	folders map[string]ruleID // the highest exclusion of each folder
 }
 
 // List reads the levels and rules of a problem, and calls none of its functions.

@@ -21,7 +21,7 @@ type Rule struct {
 	Recursive bool
 	Chunk     string   // empty when it names none
 	Assets    []string // asset names: paths, and labels of worlds and of asset()s
-	Folders   []string // generated folders: every path below one counts as listed, for exclusion only
+	Folders   []string // every path below one counts as listed, for exclusion only
 	Soft      []string // soft references from the rule itself, which never outrank an exclusion of their target
 }
 

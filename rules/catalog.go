@@ -165,6 +165,14 @@ func computeDeclarations(t task, _ string) (graph.Value, error) {
 			errs = append(errs, t.blame(tree.Label, t.checkFolder(tree.Name)))
 		}
 	}
+	for _, parent := range slices.Sorted(maps.Keys(c.Subfolders)) {
+		for _, name := range c.Subfolders[parent] {
+			path := names.Join(parent, name)
+			if e, exists, _ := t.listed(path); exists && !e.is(isFolder|ignored) && c.outFolder(path) == "" {
+				errs = append(errs, fmt.Errorf("%s is a file, but a target generates files in a folder of that name; rename the file or the out", path))
+			}
+		}
+	}
 	for _, out := range c.OutFolders {
 		if _, exists, _ := t.listed(out.Name); exists {
 			errs = append(errs, t.blame(out.Label, fmt.Errorf("%s is an out folder, but the project already has something there; remove it, or rename the out", out.Name)))

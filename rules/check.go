@@ -3,6 +3,7 @@ package rules
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -75,7 +76,7 @@ func (e *Engine) Check(ctx context.Context, request Request) (warnings []string,
 			_, declarationsErr := t.GetAll([]graph.Key{{Kind: declarationsKind}, {Kind: scannersKind}})
 			targetsErr := t.Each(len(targets), func(i int) error { return at(targets[i].Pos, t.checkTarget(targets[i])) })
 			warnings, err = t.checkRules()
-			return errors.Join(declarationsErr, targetsErr, err)
+			return errors.Join(declarationsErr, targetsErr, t.checkCycles(targets), err)
 		})
 	})
 	return warnings, count, err
@@ -129,7 +130,62 @@ func (t task) checkProgram(label string, program decl.Program, outs int) error {
 			errs = append(errs, err)
 		}
 	}
+	c, err := t.catalog()
+	if err != nil {
+		return err
+	}
+	for _, name := range t.foldersAsTrees(slices.DeleteFunc(slices.Clone(program.MayRead), func(name string) bool { return c.outFolder(name) != "" })) {
+		if folder, tree := names.Tree(name); !tree {
+			errs = append(errs, (&expansion{task: t, static: true}).add([]string{name}))
+		} else if c.outFolder(folder) == "" { // an empty folder will do
+			errs = append(errs, t.checkFolder(folder))
+		}
+	}
 	return about(label, errors.Join(errs...))
+}
+
+// checkCycles finds commands that wait for each other through the files and labels in their srcs.
+func (t task) checkCycles(targets []decl.Target) error {
+	c, err := t.catalog()
+	if err != nil {
+		return err
+	}
+	needs := map[string][]string{}
+	for _, target := range targets {
+		if target.Command == nil {
+			continue
+		}
+		x := expansion{task: t, static: true}
+		// A name that is wrong is reported with its target.
+		_ = x.add(slices.DeleteFunc(slices.Clone(target.Command.Srcs), func(name string) bool { _, tree := names.Tree(name); return tree }))
+		for _, path := range slices.Concat(x.assets, x.folders) {
+			maker := c.outFolder(path)
+			if maker == "" && !names.IsLabel(path) {
+				e, _, _ := t.entryAt(path)
+				maker = e.maker
+			}
+			if maker != "" {
+				needs[target.Label] = append(needs[target.Label], maker)
+			}
+		}
+	}
+	var errs []error
+	var visit func(chain []string, label string)
+	visit = func(chain []string, label string) {
+		if i := slices.Index(chain, label); i >= 0 {
+			errs = append(errs, t.blame(label, fmt.Errorf("dependency cycle: %s → %s", strings.Join(chain[i:], " → "), label)))
+			return
+		}
+		next := sortedSet(needs[label])
+		delete(needs, label)
+		for _, maker := range next {
+			visit(append(chain, label), maker)
+		}
+	}
+	for _, target := range targets {
+		visit(nil, target.Label)
+	}
+	return errors.Join(errs...)
 }
 
 // checkRules checks the cook rules against each other, and the cooked paths of what they include outright.

@@ -83,12 +83,18 @@ type buildHost struct {
 	answers wire.Writer
 }
 
-func (h *buildHost) read(path string) ([]byte, error) {
+func (h *buildHost) find(path string) (entry, error) {
 	e, ok, err := h.task.listed(path)
+	if err == nil && (!ok || e.is(isFolder|ignored) || e.problem != "") {
+		err = h.task.missing(listingKind, path)
+	}
+	return e, err
+}
+
+func (h *buildHost) read(path string) ([]byte, error) {
+	e, err := h.find(path)
 	if err != nil {
 		return nil, err
-	} else if !ok || e.is(isFolder|ignored) || e.problem != "" {
-		return nil, h.task.missing(listingKind, path)
 	}
 	f, err := h.task.sourceFile(path, e)
 	if err != nil {
@@ -99,6 +105,9 @@ func (h *buildHost) read(path string) ([]byte, error) {
 }
 
 func (h *buildHost) Load(path string) (lang.Library, error) {
+	if _, err := h.find(path); err != nil { // the fault is then the loading file's, and has its line
+		return nil, err
+	}
 	value, err := h.task.Get(graph.Key{Kind: libraryKind, Name: path})
 	if err != nil {
 		return nil, err

@@ -3,8 +3,10 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -130,9 +132,7 @@ func addEntry(entries map[string]entry, folder, onDisk string, item diskEntry, i
 	if name[0] == '.' || !item.folder && (isOwnFile(name) || isLitter(name)) {
 		e.flags |= unlisted
 	}
-	if slices.ContainsFunc(ignore, func(pattern string) bool {
-		return doublestar.MatchUnvalidated(pattern, path) || doublestar.MatchUnvalidated(pattern, onDisk)
-	}) {
+	if matches(ignore, path) || onDisk != path && matches(ignore, onDisk) {
 		e.flags |= ignored | unlisted
 	}
 	entries[name] = e
@@ -162,9 +162,6 @@ func (t task) listed(path string) (entry, bool, error) {
 
 // glob returns the sorted sources under a folder that match some include and no exclude.
 func (t task) glob(folder string, include, exclude []string) ([]string, error) {
-	matches := func(patterns []string, path string) bool {
-		return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, path) })
-	}
 	var found []string
 	err := t.walk(listingKind, folder, func(path string, e entry) bool {
 		relative := strings.TrimPrefix(path[len(folder):], "/")
@@ -178,6 +175,18 @@ func (t task) glob(folder string, include, exclude []string) ([]string, error) {
 	})
 	slices.Sort(found)
 	return found, err
+}
+
+// matches reports whether some pattern matches a file. An upper-case extension also counts as the usual one, or an
+// exclusion of *.png would let BOSS.PNG ship.
+func matches(patterns []string, file string) bool {
+	usual := file
+	if ext := path.Ext(file); strings.ContainsFunc(ext, unicode.IsUpper) {
+		usual = strings.TrimSuffix(file, ext) + names.Ext(file)
+	}
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(pattern, file) || usual != file && doublestar.MatchUnvalidated(pattern, usual)
+	})
 }
 
 // reachesInto reports whether a pattern could match something under a folder.

@@ -67,7 +67,7 @@ func computePipeline(t task, label string) (graph.Value, error) {
 	default:
 		return graph.Value{}, fmt.Errorf("%s is not an asset", label)
 	}
-	if p.Declared = len(declared.Steps) > 0 || p.World || target.Pipeline != nil; p.Declared {
+	if p.Declared = len(declared.Steps) > 0 || declared.Empty || p.World || target.Pipeline != nil; p.Declared {
 		project, err := t.project()
 		if err != nil {
 			return graph.Value{}, err

@@ -43,9 +43,15 @@ func (t task) rulebook(c *catalog, static bool) (*rulebook, error) {
 			return nil, err
 		}
 		rule := target.CookRule
-		includes, _ := holds(rule, levels, level)
+		includes, excludes := holds(rule, levels, level)
 		x := expansion{task: t, static: static || !includes}
 		errs = append(errs, at(target.Pos, x.add(rule.Assets)))
+		for _, name := range rule.Assets {
+			// A tree lists no hidden file or backup, but a reference can still name one.
+			if folder, _ := names.Tree(name); excludes && folder != "" {
+				x.folders = append(x.folders, folder)
+			}
+		}
 		book.Rules[i] = cookrule.Rule{Label: label, Pos: target.Pos, Include: rule.Include, Exclude: rule.Exclude, Priority: rule.Priority,
 			Recursive: rule.Recursive, Chunk: rule.Chunk, Assets: x.assets, Folders: x.folders}
 		if rule.LoadedBy != nil && !static && (includes || rule.Chunk != "") {

@@ -137,8 +137,10 @@ func (v *invocation) addProjectTool(name string) (string, error) {
 }
 
 func (v *invocation) findProgram(program decl.Program) (err error) {
-	if v.spec.Argv, v.spec.Shell, err = process.Expand(program.Argv, program.Shell, v.vars); err != nil || program.Argv == nil {
+	if v.spec.Argv, v.spec.Shell, err = process.Expand(program.Argv, program.Shell, v.vars); err != nil {
 		return err
+	} else if program.Argv == nil {
+		return v.keyAbsolutePrograms(program.Shell)
 	}
 	start := v.spec.Argv[0]
 	if name := projectProgram(v.spec.Dir, program.Argv); name != "" {
@@ -151,19 +153,29 @@ func (v *invocation) findProgram(program decl.Program) (err error) {
 	return err
 }
 
+// keyAbsolutePrograms adds to the key each program that a shell command names by its absolute path, and so finds without PATH.
+func (v *invocation) keyAbsolutePrograms(shell string) error {
+	for word := range strings.FieldsFuncSeq(shell, func(r rune) bool { return strings.ContainsRune(" \t\n;&|<>()`'\"=", r) }) {
+		top, _, deeper := strings.Cut(word[1:], "/")
+		if word[0] != '/' || !deeper || top == "" || top == "dev" || top == "proc" || top == "sys" || path.Clean(word) != word {
+			continue
+		}
+		found, err := v.task.Get(graph.Key{Kind: toolKind, Name: word})
+		if err == nil && len(found) > 0 {
+			_, err = v.addTool(word, "")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (v *invocation) findReadable(self string, program decl.Program) error {
 	if program.MayRead == nil {
 		return nil
 	}
-	wanted := slices.Clone(program.MayRead)
-	for i, name := range wanted {
-		if !strings.HasPrefix(name, "//") {
-			if e, _, _ := v.task.entryAt(name); name == "" || e.is(isFolder) {
-				wanted[i] = "//" + names.Join(name, "...")
-			}
-		}
-	}
-	sources, err := v.task.sourcesOf(self, wanted)
+	sources, err := v.task.sourcesOf(self, v.task.foldersAsTrees(program.MayRead))
 	if err != nil || program.Depfile {
 		v.mayRead = sources
 		return err
@@ -171,6 +183,19 @@ func (v *invocation) findReadable(self string, program decl.Program) error {
 	files, embeds, err := v.task.fetch(sources)
 	v.inputs, v.embeds = append(slices.Clip(v.inputs), files...), embeds
 	return err
+}
+
+// foldersAsTrees returns some names, with a tree for each that is a folder's path.
+func (t task) foldersAsTrees(list []string) []string {
+	list = slices.Clone(list)
+	for i, name := range list {
+		if !strings.HasPrefix(name, "//") {
+			if e, _, _ := t.entryAt(name); name == "" || e.is(isFolder) {
+				list[i] = "//" + names.Join(name, "...")
+			}
+		}
+	}
+	return list
 }
 
 // step returns the step that runs the program.

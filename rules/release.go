@@ -192,8 +192,21 @@ func (t task) barred(solved *solution, old *manifest.Manifest, f manifest.File) 
 			return true // there is no telling what is in it
 		}
 		if p = decodeProduct(f.Asset, value); !gaveFile(p) {
+			if f.Path == f.Asset && len(f.Refs)+len(p.edges)+len(p.trail) == 0 {
+				return false // a copy holds nothing else
+			}
+			t.noteStale(f)
 			return true
 		}
 	}
 	return slices.ContainsFunc(p.edges, func(e cookrule.Edge) bool { return e.Kind != cookrule.Soft && solved.Excluded(e.Target) })
+}
+
+func (t task) noteStale(f manifest.File) {
+	notice := f.Path + " is out of date, and is removed because it may hold or name what is excluded\n  help: cook it too, or the whole set"
+	t.tally.lock.Lock()
+	defer t.tally.lock.Unlock()
+	if !slices.Contains(t.notices, notice) {
+		t.notices = append(t.notices, notice)
+	}
 }

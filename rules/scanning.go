@@ -152,7 +152,11 @@ func computeScan(t task, path string) (graph.Value, error) {
 		return graph.Value{}, err
 	}
 	t.Volatile() // a failure is never remembered
-	return graph.Value{}, t.ctx.Err()
+	var guessed []scan.Ref
+	if names.Ext(path) == ".gltf" { // exporters name the buffer after the model, and it must not ship in its stead
+		guessed = []scan.Ref{{Target: path[:len(path)-len(".gltf")] + ".bin", Ingredient: true}}
+	}
+	return graph.Value{Data: encodeRefs(guessed)}, t.ctx.Err()
 }
 
 // mentions returns the targets of the references in some assets, as far as that is known without cooking.
@@ -217,6 +221,13 @@ func (t task) ingredients(c *catalog, assets []string) (map[string]bool, error) 
 			maybeBuffers = append(maybeBuffers, asset)
 		}
 	}
+	buffers, err := t.generatedBuffers(assets, maybeBuffers)
+	if err != nil {
+		return nil, err
+	}
+	for _, buffer := range buffers {
+		found[buffer] = true
+	}
 	// A GLB file has its buffer inside, so those are opened only for a .bin file that nothing else explains.
 	for _, ext := range []string{".gltf", ".glb"} {
 		if len(maybeBuffers) == 0 {
@@ -232,4 +243,46 @@ func (t task) ingredients(c *catalog, assets []string) (map[string]bool, error) 
 		maybeBuffers = slices.DeleteFunc(maybeBuffers, func(asset string) bool { return found[asset] || names.Ext(asset) != ".bin" })
 	}
 	return found, nil
+}
+
+// generatedBuffers returns the buffers of the generated .gltf files among some assets. It runs only commands that would
+// run anyway, since they also make one of the candidates, and no exclusion lists that.
+func (t task) generatedBuffers(assets, candidates []string) (buffers []string, err error) {
+	models := map[string][]string{} // by their maker
+	for _, asset := range assets {
+		if len(candidates) > 0 && names.Ext(asset) == ".gltf" && !names.IsLabel(asset) {
+			if e, _, _ := t.entryAt(asset); e.maker != "" {
+				models[e.maker] = append(models[e.maker], asset)
+			}
+		}
+	}
+	for _, candidate := range candidates {
+		if len(models) == 0 {
+			break
+		}
+		e, _, _ := t.entryAt(candidate)
+		if models[e.maker] == nil {
+			continue
+		}
+		if listed, _ := t.listedAsExcluded(candidate); listed {
+			continue
+		}
+		// What is wrong with the command or a model is reported when they are cooked.
+		if g, failed := t.generated(e.maker); failed == nil {
+			for _, model := range models[e.maker] {
+				data, err := t.bytesOf(g.file(model))
+				if err != nil {
+					return nil, err
+				}
+				refs, _ := gltf.Scan(model, data)
+				for _, ref := range refs {
+					if ref.Ingredient {
+						buffers = append(buffers, ref.Target)
+					}
+				}
+			}
+		}
+		delete(models, e.maker)
+	}
+	return buffers, nil
 }

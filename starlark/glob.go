@@ -84,7 +84,9 @@ func (c *call) asPattern(param string, v starlark.Value) string {
 	if rest == "" || rest[0] == '/' || !doublestar.ValidatePattern(rest) {
 		c.mismatch(param, `a pattern such as "props/**/*.glb"`, v)
 	}
-	if strings.HasSuffix(rest, "/") {
+	if rest == "..." || strings.HasSuffix(rest, "/...") { // as a cook rule names a whole folder
+		rest = strings.TrimSuffix(rest, "...") + "**"
+	} else if strings.HasSuffix(rest, "/") {
 		rest += "**"
 	}
 	if isRooted {

@@ -19,7 +19,10 @@ func declarePlugin(c *call, t *decl.Target) {
 	t.Plugin = &decl.Plugin{Steps: c.stepList("steps"), Phases: c.phases(), Systems: c.systems(t), Requires: c.labels("requires")}
 }
 
-func (c *call) pipeline(param string) decl.Pipeline { return decl.Pipeline{Steps: c.stepList(param)} }
+func (c *call) pipeline(param string) decl.Pipeline {
+	steps := c.stepList(param)
+	return decl.Pipeline{Steps: steps, Empty: len(steps) == 0 && c.get(param) != nil}
+}
 
 // stepList reads pipeline text, a label, a step(), or a list of those.
 func (c *call) stepList(param string) []decl.Step {

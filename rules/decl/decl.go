@@ -119,6 +119,7 @@ type Pipeline struct {
 	Steps   []Step   `json:",omitempty"`
 	Phases  []Phase  `json:",omitempty"`
 	Plugins []string `json:",omitempty"` // labels
+	Empty   bool     `json:",omitzero"`  // it was given with no steps, which is not the same as having none
 }
 
 // Order places a step or a system among the others.
