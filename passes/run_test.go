@@ -65,6 +65,8 @@ func TestContracts(t *testing.T) {
 		{contract{Provides: names{"*"}}, set(0, "galley", "1"),
 			`p: entity "gate" cannot have "galley", which is the name of Galley's own data; choose another name`},
 		{contract{Provides: names{"*"}}, set(0, "extras.door", "1"), `p: entity "gate" cannot have "extras.door"; call it "door"`},
+		{contract{Modifies: names{"asset"}}, func(_ *passes.Context, w *world.World) { w.SetResource("asset", "{}") },
+			`after the pass p, "asset" of the world is {}, which has no "version"`},
 		{contract{Provides: names{"*"}}, set(0, "extras.scale", "1"), ""},
 		{contract{Requires: names{"lock"}}, despawn, "the pass p requires \"lock\", which the world does not have\n" +
 			"  help: put a pass that provides it earlier, or declare that this one may lack inputs"},

@@ -91,10 +91,13 @@ func TestArrange(t *testing.T) {
 	smoke := passes.Plugin{Label: "//:smoke", Plugin: decl.Plugin{Steps: []decl.Step{step("puff", decl.Order{Before: []string{"fire"}})}}}
 	ash := passes.Plugin{Label: "//:ash", Plugin: decl.Plugin{Requires: []string{"//:fire"}, Steps: []decl.Step{step("sweep", decl.Order{Name: "fire"})}}}
 	for want, plugins := range map[string][]passes.Plugin{
-		"prune weld prune":                 nil,
-		"prune weld prune puff":            {smoke, smoke},
-		"light prune puff burn weld prune": {smoke, fire},
-		`the step "fire" is registered twice: by //:fire and by //:ash`:                                                {ash, fire},
+		"prune weld prune": nil,
+		"the step \"puff\" names the phase \"mian\", which does not exist\n  help: did you mean \"main\"?": {
+			{Label: "//:smoke", Plugin: decl.Plugin{Steps: []decl.Step{step("puff", decl.Order{Phase: "mian"})}}},
+		},
+		"prune weld prune puff":                                         {smoke, smoke},
+		"light prune puff burn weld prune":                              {smoke, fire},
+		`the step "fire" is registered twice: by //:fire and by //:ash`: {ash, fire},
 		"the plugin //:ash requires //:fire, which is not installed\n  help: add \"//:fire\" to the same plugins list": {ash},
 	} {
 		steps, err := passes.Arrange("//:own", own, plugins)

@@ -2,6 +2,7 @@ package starlark
 
 import (
 	"fmt"
+	"strings"
 
 	"go.starlark.net/starlark"
 
@@ -148,6 +149,9 @@ func (w *worldValue) store(u unpacker, remove bool, set func(name string, value 
 	}
 	if err != nil {
 		return nil, err
+	}
+	if strings.HasPrefix(name, world.Private) {
+		return nil, fmt.Errorf("%s: a name that starts with %q is Galley's own; for that key of extras, write %q", u.name, world.Private, world.Extra(world.Node, name))
 	}
 	set(name, value)
 	return starlark.None, w.Err()

@@ -17,7 +17,7 @@ func Registry() *passes.Registry {
 		mesh.Dedup(), mesh.Weld(), mesh.Reorder(), mesh.Flatten(), mesh.Join(), mesh.Instance(), mesh.Uninstance(),
 		mesh.Quantize(), mesh.Dequantize(), mesh.PartitionGrid(), mesh.Strip(),
 		texture.Resize(), texture.Encode(), texture.Embed(), texture.Extract(),
-		state.Pass(),
+		reindexing(state.Pass()),
 	} {
 		if err := r.Add(throughCells(p)); err != nil {
 			panic(err) // the declarations are constants, which the tests add too

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/galley/galley/passes"
+	"github.com/galley/galley/passes/mesh"
 	"github.com/galley/galley/passes/world"
 )
 
@@ -41,6 +42,18 @@ func throughCells(p *passes.Pass) *passes.Pass {
 			w.Attach(a)
 		}
 		return inner.World(ctx, w)
+	}
+	return p
+}
+
+// reindexing makes a pass that takes content out of cells leave no trace of it in their index.
+func reindexing(p *passes.Pass) *passes.Pass {
+	run := p.World
+	p.World = func(ctx *passes.Context, w *world.World) error {
+		if err := run(ctx, w); err != nil {
+			return err
+		}
+		return mesh.Reindex(ctx, w)
 	}
 	return p
 }

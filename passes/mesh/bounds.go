@@ -30,6 +30,14 @@ func (b *box) include(other box) {
 	}
 }
 
+// orOrigin returns the box or, in place of an empty one, the point where a transform puts an entity.
+func (b *box) orOrigin(m world.Matrix) box {
+	if b.empty() {
+		return box{vector(m[12:]), vector(m[12:])}
+	}
+	return *b
+}
+
 // under returns the bounds of a box after a transform.
 func (b *box) under(m world.Matrix) box {
 	out, ends := emptyBox(), [2]vector{b.low, b.high}

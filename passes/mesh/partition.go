@@ -25,7 +25,7 @@ const (
 func PartitionGrid() *passes.Pass {
 	return &passes.Pass{
 		Name:    "partition-grid",
-		Version: "1",
+		Version: "2",
 		Doc: "Splits the main scene into square cells on the ground plane, for streaming: <name>.cells/<x>_<z>.glb, listed with " +
 			"their bounds in <name>.cells.json. An entity goes whole to the cell of its centre; only a plain group wider than a " +
 			"cell is split. Cameras, directional lights and entities that refer to each other stay in <name>.glb. Put " +
@@ -200,10 +200,7 @@ func (p *partitioner) opaque(item world.Item, known map[world.Item]bool) bool {
 func (p *partitioner) assign(units []world.ID) (map[[2]int]*cell, error) {
 	cells := map[[2]int]*cell{}
 	for _, unit := range units {
-		b := p.bounds[unit]
-		if b.empty() {
-			b.add(vector(p.globals[unit][12:]))
-		}
+		b := p.bounds[unit].orOrigin(p.globals[unit])
 		x, z := math.Floor((b.low[0]+b.high[0])/(2*p.size)), math.Floor((b.low[2]+b.high[2])/(2*p.size))
 		if near := max(math.Abs(x), math.Abs(z)) < math.MaxInt32; !near {
 			return nil, fmt.Errorf("%s lies too far out for cells of size %v", p.Describe(world.Node, unit), p.size)
@@ -237,6 +234,7 @@ func (p *partitioner) worldOf(c *cell) *world.World {
 			for name, value := range p.Components(id) {
 				w.Set(groups[id], name, value)
 			}
+			w.Set(groups[id], splitGroup, "true")
 			w.AddSources(world.Node, groups[id], p.Sources(world.Node, id)...)
 		}
 		return groups[id]

@@ -16,7 +16,7 @@ func Pass() *passes.Pass {
 		"translation", "rotation", "scale", "matrix", "mesh", "skin", "camera", "weights", screenCoverage}
 	return &passes.Pass{
 		Name:    "resolve-state",
-		Version: "3",
+		Version: "4",
 		Doc: "Gives axes their values, and removes what those rule out. An axis takes its assigned value, else the " +
 			"saved state, else the value of its class, else its default; one that is kept, or gets no value, stays open.",
 		Options: []passes.Option{

@@ -25,6 +25,9 @@ func (w *World) Verify() error {
 	if first != nil {
 		return first
 	}
+	if asset := w.Resource("asset"); asset != "" && !asset.Get("version").IsText() {
+		return fmt.Errorf(`"asset" of the world is %s, which has no "version"`, asset.Brief())
+	}
 	for _, name := range w.components.names {
 		if err := w.verifyComponent(name); err != nil {
 			return err

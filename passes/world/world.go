@@ -292,6 +292,9 @@ type Attachment struct {
 	JSON   JSON
 }
 
+// Compare orders an attachment against a suffix, for a search of Attached.
+func (a Attachment) Compare(suffix string) int { return strings.Compare(a.Suffix, suffix) }
+
 // Attachments is the name by which contracts know a world's extra files.
 const Attachments = "attachments"
 
@@ -304,11 +307,18 @@ func (w *World) Attach(a Attachment) {
 		w.fail(fmt.Errorf("%q cannot end the name of an output file", a.Suffix))
 		return
 	}
-	i, found := slices.BinarySearchFunc(w.attachments, a.Suffix, func(a Attachment, s string) int { return strings.Compare(a.Suffix, s) })
+	i, found := slices.BinarySearchFunc(w.attachments, a.Suffix, Attachment.Compare)
 	if found {
 		w.attachments[i] = a
 	} else {
 		w.attachments = slices.Insert(w.attachments, i, a)
+	}
+}
+
+// Detach takes away the output file with a suffix. The contract must allow Attach.
+func (w *World) Detach(suffix string) {
+	if i, found := slices.BinarySearchFunc(w.attachments, suffix, Attachment.Compare); found && w.allowed(provide, Attachments, Root, 0) {
+		w.attachments = slices.Delete(w.attachments, i, i+1)
 	}
 }
 
