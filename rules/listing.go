@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -86,9 +87,9 @@ func computeListing(t task, folder string) (graph.Value, error) {
 	return shaped(shape, func(w *wire.Writer) { *w = appendEntries(*w, entries) }), nil
 }
 
-// marksForeignFolder reports whether an entry shows its folder to be an output folder, or a project of its own.
+// marksForeignFolder reports whether an entry shows its folder to be one that Galley writes, or a project of its own.
 func marksForeignFolder(e diskEntry) bool {
-	return e.name == ProjectFile || e.name == packsMark || publish.Marks(e.name)
+	return e.name == ProjectFile || e.name == packsMark || e.name == storeMark || publish.Marks(e.name)
 }
 
 func (t task) layersOf(folder string, project *decl.Project) ([]string, error) {
@@ -103,7 +104,26 @@ func (t task) layersOf(folder string, project *decl.Project) ([]string, error) {
 		return []string{""}, nil
 	}
 	profile, err := t.input(profileInput)
-	return append(project.Profile(profile).Overlays, ""), err
+	overlays := project.Profile(profile).Overlays
+	for _, overlay := range overlays {
+		err = errors.Join(err, t.checkOverlay(overlay))
+	}
+	return append(overlays, ""), err
+}
+
+// checkOverlay refuses an overlay that is reached through a bad link, since no listing looks at the way to it.
+func (t task) checkOverlay(overlay string) error {
+	for way := overlay; way != ""; way = names.Folder(way) {
+		parent, name := names.Split(way)
+		found, _, err := t.diskFolder(parent)
+		if err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(found, func(e diskEntry) bool { return e.name == name }); i >= 0 && found[i].problem != "" {
+			return &diag.Error{Pos: diag.Pos{File: ProjectFile}, Message: fmt.Sprintf("the overlay %s cannot be used: %s %s", overlay, way, found[i].problem)}
+		}
+	}
+	return nil
 }
 
 func addEntry(entries map[string]entry, folder, onDisk string, item diskEntry, ignore []string) {

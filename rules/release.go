@@ -161,7 +161,7 @@ func (t task) evictions(solved *solution, release *manifest.Manifest, out string
 				continue
 			}
 			if f := old.Find(ref); f != nil {
-				if verdict, _ := solved.Listings.Verdict(f.Asset); verdict != cookrule.Included {
+				if verdict, _ := solved.Listings.Verdict(f.Asset); verdict != cookrule.Included || t.isIngredient(solved.catalog, f.Asset) {
 					gone[ref], leaving = true, append(leaving, f)
 				}
 			}

@@ -245,6 +245,13 @@ func (t task) ingredients(c *catalog, assets []string) (map[string]bool, error) 
 	return found, nil
 }
 
+// isIngredient reports whether an asset is never a root, which it takes to be so if that cannot be told.
+func (t task) isIngredient(c *catalog, asset string) bool {
+	found, err := t.ingredients(c, []string{asset})
+	e, _, _ := t.entryAt(asset)
+	return err != nil || found[asset] || e.maker != "" && names.Ext(asset) == ".bin"
+}
+
 // generatedBuffers returns the buffers of the generated .gltf files among some assets. It runs only commands that would
 // run anyway, since they also make one of the candidates, and no exclusion lists that.
 func (t task) generatedBuffers(assets, candidates []string) (buffers []string, err error) {

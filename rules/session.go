@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -203,12 +202,14 @@ func (s *session) reservedFolders() ([]string, error) {
 		if folder == "" {
 			continue
 		}
-		for _, root := range []string{s.root, s.options.Root} {
-			if up, err := filepath.Rel(folder, root); err == nil && filepath.IsLocal(up) {
-				return nil, &UsageError{fmt.Errorf("%s holds the project itself; choose a folder of its own for what Galley writes", folder)}
-			}
-			reserved = append(reserved, within(folder, root)...)
+		inside, err := s.placesOf(folder)
+		if err == nil && folder == s.options.CacheDir && slices.ContainsFunc(inside, isListed) {
+			err = mark(folder, storeMark)
 		}
+		if err != nil {
+			return nil, err
+		}
+		reserved = append(reserved, inside...)
 	}
 	return reserved, nil
 }
