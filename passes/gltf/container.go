@@ -20,7 +20,7 @@ import (
 )
 
 // Version changes whenever the same file would be read, or the same world written, differently.
-const Version = "3"
+const Version = "4"
 
 const (
 	magic       = "glTF"

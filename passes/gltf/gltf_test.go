@@ -237,3 +237,15 @@ func TestAnImageWithNoTypeKeepsItsExtension(t *testing.T) {
 		}
 	}
 }
+
+func TestQuantizationGoesWithTheLastMeshThatNeedsIt(t *testing.T) {
+	w := read(t, "a.gltf", model(`"extensionsUsed": ["KHR_mesh_quantization"], "extensionsRequired": ["KHR_mesh_quantization"],
+		"meshes": [{"primitives": [{"attributes": {"NORMAL": 0}}]}, {"primitives": [{"attributes": {"NORMAL": 1}}]}],
+		"accessors": [{"componentType": 5120, "normalized": true, "type": "VEC3", "count": 3}, {"componentType": 5126, "type": "VEC3", "count": 3}]`), nil)
+	for _, want := range [][]string{{world.Quantization}, nil} {
+		if out, err := gltf.Write(w, "a.glb", same); err != nil || !reflect.DeepEqual(out.Required, want) {
+			t.Errorf("got %v, %v; want %v", out, err, want)
+		}
+		w.Delete(world.Mesh, 0)
+	}
+}

@@ -1,8 +1,6 @@
 package mesh
 
 import (
-	"strings"
-
 	"github.com/galley/galley/passes"
 	"github.com/galley/galley/passes/world"
 )
@@ -30,7 +28,7 @@ func dequantize(e *editor) error {
 		}
 		for _, p := range list {
 			for i := range p.vertices {
-				if s := &p.vertices[i]; s.needsExtension() {
+				if s := &p.vertices[i]; s.Quantized(s.name, s.target > 0) {
 					values := s.Floats()
 					if s.target == 0 && (s.name == "NORMAL" || s.name == "TANGENT") { // a float must be nearer to unit length
 						normalize(values, s.Width())
@@ -46,11 +44,6 @@ func dequantize(e *editor) error {
 		e.ForgetExtension(quantization)
 	}
 	return nil
-}
-
-func (s *stream) needsExtension() bool {
-	coordinates := strings.HasPrefix(s.name, "TEXCOORD_") && (!s.Normalized || s.target == 0 && (s.Component == world.Int8 || s.Component == world.Int16))
-	return s.Component != world.Float32 && (spatial(s.name) || coordinates)
 }
 
 // normalize brings directions to unit length.

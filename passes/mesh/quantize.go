@@ -11,7 +11,7 @@ import (
 	"github.com/galley/galley/passes/world"
 )
 
-const quantization = "KHR_mesh_quantization"
+const quantization = world.Quantization
 
 // Quantize returns the pass quantize.
 func Quantize() *passes.Pass {

@@ -190,6 +190,9 @@ func (w *World) usedExtensions(pins Pins) []string {
 			used = append(used, kinds[kind].extension)
 		}
 	}
+	if w.usesQuantization() && !slices.Contains(used, Quantization) {
+		used = append(used, Quantization)
+	}
 	// An image needs its format's extension even when no texture shows it.
 	for id, image := range w.Items(Image) {
 		mime := image.Get("mimeType").Text()
@@ -216,8 +219,7 @@ func (w *World) extensions(pins Pins) (used, required []string) {
 		name := listed.Text()
 		// An unknown extension may hold others, where no walk finds them.
 		hidden := slices.ContainsFunc(found, func(other string) bool { return !KnownExtension(other) }) && !KnownExtension(name)
-		stays := slices.Contains(found, name) || slices.Contains(declared, listed) || hidden ||
-			name == "KHR_mesh_quantization" && w.Count(Mesh) > 0
+		stays := slices.Contains(found, name) || slices.Contains(declared, listed) || hidden
 		if stays && !slices.Contains(used, name) {
 			used = append(used, name)
 		}
