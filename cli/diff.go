@@ -108,9 +108,7 @@ func addConfigs(configs map[string]decl.Config, project *decl.Project, flags dec
 
 // releaseAt returns the manifest that a cook would write.
 func (a *app) releaseAt(ctx context.Context, engine *rules.Engine, config decl.Config) (release *manifest.Manifest, err error) {
-	progress := a.newProgress()
-	defer progress.finish()
-	err = engine.Inspect(ctx, rules.Request{Config: config, Jobs: a.jobs, Observer: progress}, func(view *rules.View) (err error) {
+	err = a.view(ctx, engine, rules.Request{Config: config, Jobs: a.jobs}, func(view *rules.View) (err error) {
 		if view.Err != nil {
 			return view.Err
 		}

@@ -183,8 +183,5 @@ func (a *app) inspect(command *cobra.Command, targets []string, look func(*rules
 	if err != nil {
 		return err
 	}
-	progress := a.newProgress()
-	defer progress.finish()
-	request.Observer = progress
-	return a.withEngine(func(engine *rules.Engine) error { return engine.Inspect(command.Context(), request, look) })
+	return a.withEngine(func(engine *rules.Engine) error { return a.view(command.Context(), engine, request, look) })
 }

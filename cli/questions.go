@@ -1,12 +1,27 @@
 package cli
 
 import (
+	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/galley/galley/cache/remote"
 	"github.com/galley/galley/rules"
 )
+
+// view hands a request's cook set to look. Servers that gave trouble are left out of this run's later requests, so that
+// they cost one warning and one delay.
+func (a *app) view(ctx context.Context, engine *rules.Engine, request rules.Request, look func(*rules.View) error) error {
+	progress := a.newProgress()
+	request.Observer, request.Remote = progress, a.remote
+	notices, err := engine.Inspect(ctx, request, look)
+	progress.finish()
+	if a.printWarnings(notices); len(notices) > 0 {
+		a.remote = remote.Settings{}
+	}
+	return err
+}
 
 // ask puts a question about some typed assets to the whole cook set. Questions are often asked because a cook fails,
 // so that does not stop the answer.

@@ -12,6 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/galley/galley/cache/remote"
 	"github.com/galley/galley/internal/diag"
@@ -51,8 +53,8 @@ func (a *app) settleRemote(set *pflag.FlagSet) error {
 		if text, ok := os.LookupEnv(variable); ok {
 			source, values = variable, strings.FieldsFunc(text, func(c rune) bool { return c == '\n' || c == '\r' })
 		}
-		for _, value := range values {
-			if source == path && value != "" && strings.Contains(flag.Usage, "`file`") && !filepath.IsAbs(value) {
+		for _, value := range slices.DeleteFunc(values, func(value string) bool { return value == "" }) {
+			if source == path && strings.Contains(flag.Usage, "`file`") && !filepath.IsAbs(value) {
 				value = filepath.Join(filepath.Dir(path), value)
 			}
 			if !flag.Changed && flag.Value.Set(value) != nil {
@@ -80,8 +82,11 @@ func readUserFile() (path string, saved map[string][]string, err error) {
 	if errors.Is(err, fs.ErrNotExist) && os.Getenv("GALLEY_CONFIG") == "" {
 		return path, nil, nil
 	}
+	if err == nil { // PowerShell writes UTF-16
+		data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	}
 	saved = map[string][]string{}
-	for i, line := range strings.Split(strings.TrimPrefix(string(data), "\ufeff"), "\n") {
+	for i, line := range strings.Split(string(data), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
@@ -89,8 +94,11 @@ func readUserFile() (path string, saved map[string][]string, err error) {
 		if !ok {
 			return path, nil, fmt.Errorf("%s:%d: write a setting as name = value", path, i+1)
 		}
-		name = strings.TrimSpace(name)
-		saved[name] = append(saved[name], strings.TrimSpace(value))
+		name, value = strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(value)
+		if last := len(value) - 1; last > 0 && value[0] == value[last] && strings.ContainsAny(value[:1], `"'`) {
+			value = value[1:last]
+		}
+		saved[name] = append(saved[name], value)
 	}
 	return path, saved, err
 }

@@ -96,8 +96,7 @@ func (a *app) reportPage(ctx context.Context, engine *rules.Engine) ([]byte, err
 	timeline, _ := engine.Timeline() // a report is worth having without one
 
 	var page bytes.Buffer
-	progress := a.newProgress()
-	err = engine.Inspect(ctx, rules.Request{Config: config, Jobs: a.jobs, Observer: progress}, func(view *rules.View) error {
+	err = a.view(ctx, engine, rules.Request{Config: config, Jobs: a.jobs}, func(view *rules.View) error {
 		data, err := view.Survey(timeline, other)
 		if failure = view.Err; err != nil {
 			return err
@@ -108,7 +107,6 @@ func (a *app) reportPage(ctx context.Context, engine *rules.Engine) ([]byte, err
 		page.Reset()
 		return report.Write(&page, data)
 	})
-	progress.finish()
 	a.warnIncomplete(failure)
 	return page.Bytes(), err
 }

@@ -3,10 +3,13 @@ package rules
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/galley/galley/cache"
 	"github.com/galley/galley/cache/remote"
+	"github.com/galley/galley/graph"
 	"github.com/galley/galley/internal/digest"
 	"github.com/galley/galley/internal/names"
 	"github.com/galley/galley/internal/process"
@@ -114,7 +117,15 @@ func (s *session) need(d digest.Digest) error {
 // jobOf adds to a spec the digests that keys have for its installed programs.
 func (t task) jobOf(spec process.Spec) (*remote.Job, error) {
 	job := &remote.Job{Spec: spec, Programs: map[string]digest.Digest{}, Project: t.root}
+	named, err := t.absolutePrograms(spec.Shell)
+	if err != nil {
+		return nil, err
+	}
 	_, programs := spec.Installed()
+	for _, path := range named {
+		_, own := (&process.Spec{Argv: []string{path}, Program: path}).Installed() // with its interpreter
+		programs = append(programs, own...)
+	}
 	for _, path := range programs {
 		f, _, err := t.locate(path)
 		if job.Programs[path] = f.digest; err != nil {
@@ -122,6 +133,23 @@ func (t task) jobOf(spec process.Spec) (*remote.Job, error) {
 		}
 	}
 	return job, nil
+}
+
+// absolutePrograms returns each program that a shell command names by its absolute path, and so finds without PATH.
+func (t task) absolutePrograms(shell string) (programs []string, err error) {
+	for word := range strings.FieldsFuncSeq(shell, func(r rune) bool { return strings.ContainsRune(" \t\n;&|<>()`'\"=", r) }) {
+		top, _, deeper := strings.Cut(word[1:], "/")
+		if word[0] != '/' || !deeper || top == "" || top == "dev" || top == "proc" || top == "sys" || path.Clean(word) != word {
+			continue
+		}
+		found, err := t.Get(graph.Key{Kind: toolKind, Name: word})
+		if err != nil {
+			return nil, err
+		} else if len(found) > 0 {
+			programs = append(programs, word)
+		}
+	}
+	return programs, nil
 }
 
 // runOnFarm is runProgram on the build farm, or returns remote.ErrLocal. version may be nil.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/galley/galley/cookrule"
 	"github.com/galley/galley/graph"
+	"github.com/galley/galley/internal/names"
 	"github.com/galley/galley/internal/wire"
 	"github.com/galley/galley/manifest"
 	"github.com/galley/galley/passes"
@@ -30,9 +31,11 @@ type View struct {
 }
 
 // Inspect works out the request's cook set, which may run steps but writes no output, and hands it to look. It calls
-// look again if a source is saved or a blob is lost meanwhile, so look should print nothing itself.
-func (e *Engine) Inspect(ctx context.Context, request Request, look func(*View) error) error {
-	return e.serve(ctx, request, &tally{}, func(s *session) error {
+// look again if a source is saved or a blob is lost meanwhile, so look should print nothing itself. It returns the
+// warnings about the request's servers.
+func (e *Engine) Inspect(ctx context.Context, request Request, look func(*View) error) (notices []string, err error) {
+	counts := &tally{}
+	err = e.serve(ctx, request, counts, func(s *session) error {
 		v, err := s.settleSet(true)
 		solved := s.solved.Load()
 		if solved == nil || retryable(err) || ctx.Err() != nil {
@@ -40,6 +43,7 @@ func (e *Engine) Inspect(ctx context.Context, request Request, look func(*View) 
 		}
 		return s.run(func(t task) error { return look(&View{s.config, solved.Set, v.warnings, err, t, solved}) })
 	})
+	return counts.notices, err
 }
 
 // Manifest returns what a cook would publish.
@@ -80,12 +84,22 @@ type StepReport struct {
 // Reports returns what each pass of a member said when it ran, in order.
 func (v *View) Reports(asset string) []StepReport { return v.task.reports(asset) }
 
-func (t task) reports(asset string) []StepReport {
-	value := t.Last(graph.Key{Kind: productKind, Name: asset})
+// reports begins with those of the models that an asset places, whose passes ran first.
+func (t task) reports(asset string) (reports []StepReport) {
+	p, _ := t.lastProduct(asset)
+	for _, placed := range targetsOf(p.edges, cookrule.Embed) {
+		if passes.IsModel(placed) || names.IsLabel(placed) {
+			reports = append(reports, t.reportsOf(modelKind, placed)...)
+		}
+	}
+	return append(reports, t.reportsOf(productKind, asset)...)
+}
+
+func (t task) reportsOf(kind graph.Kind, asset string) (reports []StepReport) {
+	value := t.Last(graph.Key{Kind: kind, Name: asset})
 	if len(value) == 0 {
 		return nil
 	}
-	var reports []StepReport
 	for _, step := range decodeTrail(wire.NewReader(body(value))) {
 		if slices.Contains([]string{"scan", "link", "read", "write", "build"}, step.name) {
 			continue

@@ -75,6 +75,9 @@ func (c *Client) script(job *Job) (string, error) {
 // commandLine writes what finds a job's programs and puts its tools in the folder bin, and returns what then runs it.
 func (c *Client) commandLine(b *strings.Builder, job *Job, bin string) (string, error) {
 	tools, programs := job.Installed()
+	programs = slices.AppendSeq(programs, maps.Keys(job.Programs))
+	slices.Sort(programs)
+	programs = slices.Compact(programs)
 	for i, local := range programs {
 		in := process.Input{Path: local, Source: local, Digest: job.Programs[local]}
 		if in.Digest.IsZero() {
@@ -86,7 +89,7 @@ func (c *Client) commandLine(b *strings.Builder, job *Job, bin string) (string, 
 		}
 		candidates := []string{local}
 		if local == job.Start() || slices.Contains(slices.Collect(maps.Values(tools)), local) {
-			candidates = append(candidates, filepath.Base(local)) // a #! line, though, names one place
+			candidates = append(candidates, filepath.Base(local)) // a #! line or a shell command, though, names one place
 		}
 		fmt.Fprintf(b, "find_program %s %s; program%d=$found\n", program.hash(), quoteAll(candidates), i)
 	}

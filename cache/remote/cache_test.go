@@ -229,6 +229,9 @@ func TestTLSHeadersRetriesAndSecrets(t *testing.T) {
 func TestBadSettings(t *testing.T) {
 	for want, settings := range map[string]Settings{
 		"must be a URL":        {Cache: "user:hunter2@cache"},
+		"as %2F":               {Cache: "https://ci:/hunter2@cache"},
+		"an @ after":           {Cache: "https://hunter2?x@cache"},
+		"line of its own":      {Cache: "https://cache/galley # ours"},
 		"takes no path":        {Cache: "grpc://cache/main"},
 		"grpc:// or grpcs://":  {Exec: "http://farm"},
 		"needs --remote-cache": {Upload: true},

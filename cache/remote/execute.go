@@ -29,7 +29,8 @@ var ErrLocal = errors.New("the build farm did not run it")
 // are the same.
 type Job struct {
 	process.Spec
-	Programs map[string]digest.Digest // of each program that Installed lists
+	// Programs has each program that Installed lists, and each that the shell command names by its absolute path.
+	Programs map[string]digest.Digest
 	// Version, unless nil, is a version_cmd that must print VersionOutput on the worker. Its inputs are among the job's.
 	Version       *Job
 	VersionOutput []byte

@@ -105,6 +105,10 @@ func TestWorkerWithAnotherProgramRunsNothing(t *testing.T) {
 		if job.Version = nil; !errors.Is(third(m.Execute(job)), ErrLocal) || !m.Executes() {
 			t.Error("a worker ran another program")
 		}
+		job.Spec = process.Spec{Shell: path, Outs: []string{"out"}}
+		if !errors.Is(third(m.Execute(job)), ErrLocal) {
+			t.Error("a worker ran another program that a shell command names by its path")
+		}
 	})
 }
 

@@ -59,6 +59,12 @@ func (e *endpoint) scrub(text string) string {
 
 // endpoint checks the settings for one address. Its errors quote neither address nor headers.
 func (s *Settings) endpoint(flag, address string) (*endpoint, error) {
+	// Such a password would end the host early, and the rest of it be taken for a server or a path, and be printed.
+	if _, rest, _ := strings.Cut(address, "://"); strings.ContainsAny(rest[:max(strings.LastIndexByte(rest, '@'), 0)], "/?#") {
+		return nil, fmt.Errorf("%s has an @ after a /, ? or #; in a user name or password write these as %%2F, %%3F and %%23, and elsewhere @ as %%40", flag)
+	} else if strings.Contains(rest, "#") {
+		return nil, fmt.Errorf("%s has a #; put a comment on a line of its own", flag)
+	}
 	u, err := url.Parse(address)
 	if err != nil || u.Host == "" || !slices.Contains([]string{"grpc", "grpcs", "http", "https"}, u.Scheme) {
 		return nil, fmt.Errorf("%s must be a URL such as grpcs://cache.example.com:443 or https://cache.example.com/galley", flag)

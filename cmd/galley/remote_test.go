@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -181,6 +182,33 @@ func TestRemoteCache(t *testing.T) {
 	}
 }
 
+func TestEveryCommandUsesTheCacheAndWarnsOnce(t *testing.T) {
+	server, _ := startServer(t, remotetest.Nginx)
+	newCheckout(t).cook("--remote-cache", server.URL(), "--remote-upload")
+	for warnings := range 2 {
+		for _, args := range []string{"ls", "why :final", "graph", "diff", "report", "pack"} {
+			out, err := newCheckout(t).command(append(strings.Fields(args), "--remote-cache", server.URL())...).CombinedOutput()
+			if ran := bytes.Contains(out, []byte("command //:draft")); err != nil || ran != (warnings > 0) || bytes.Count(out, []byte("the remote cache at")) != warnings {
+				t.Errorf("%s: %v; want %d warnings, and commands to run only with one:\n%s", args, err, warnings, out)
+			}
+		}
+		server.Kill()
+	}
+}
+
+func TestWorkerChecksAProgramNamedByItsPath(t *testing.T) {
+	server, dir := startServer(t, remotetest.BuildBox)
+	c, tool, text := newCheckout(t), filepath.Join(t.TempDir(), "tool"), []byte("#!/bin/sh\necho made\n")
+	build := fmt.Sprintf(`command("a", "%s > $out", ["a.txt"])`+"\n"+`cook_rule("all", [":a"], ALWAYS_COOK)`, tool)
+	if err := errors.Join(os.WriteFile(tool, text, 0o777), os.WriteFile(filepath.Join(c.root, "BUILD"), []byte(build), 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	done := c.cook("--remote-exec", server.URL())
+	if done.files["a.txt"] != "made\n" || len(done.Warnings) > 0 || !holds(t, dir, fmt.Sprintf("find_program %x", sha256.Sum256(text))) {
+		t.Errorf("the worker was not told to check the program:\n%s", done.log)
+	}
+}
+
 func TestEvictedBlobsRerunTheirProducers(t *testing.T) {
 	server, dir := startServer(t, remotetest.Nginx)
 	local := newCheckout(t).cook("--remote-cache", server.URL(), "--remote-upload")
@@ -227,6 +255,8 @@ func TestRemoteSettingsComeFromFlagsThenVariablesThenTheUsersFile(t *testing.T) 
 		{"\ufeff# ours\r\nremote-exec = http://farm\r\n", "", "", "must be a grpc://"},
 		{"remote-exec = http://farm", "GALLEY_REMOTE_EXEC=grpc://farm/main", "", "takes no path"},
 		{"", "GALLEY_REMOTE_EXEC=grpc://farm/main", "--remote-exec=farm", "must be a URL"},
+		{"remote-jobs =\nRemote-Exec = \"http://farm\"", "", "", "must be a grpc://"},
+		{"\xff\xfe" + strings.Join(strings.Split("remote-exec=http://farm\n", ""), "\x00") + "\x00", "", "", "must be a grpc://"},
 		{"remote-exce = x", "", "", `did you mean "remote-exec"?`},
 		{"remote-jobs = hunter2", "", "", "not a valid int"},
 	} {
