@@ -119,6 +119,8 @@ func (info passInfo) lines() []string {
 		preset := "default " + cmp.Or(o.Default, "none")
 		if o.Required {
 			preset = "required"
+		} else if o.Type == passes.Bool {
+			preset = "default " + cmp.Or(o.Default, "false")
 		}
 		lines = append(lines, fmt.Sprintf("  option %s=%s (%s) %s", o.Name, cmp.Or(strings.Join(o.Choices, "|"), string(o.Type)), preset, o.Doc))
 	}

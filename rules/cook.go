@@ -87,8 +87,13 @@ func (s *session) cook(outcome *Outcome) error {
 	}
 	if s.request.Reports && s.ctx.Err() == nil {
 		err = errors.Join(err, s.run(func(t task) error {
+			told := map[string]bool{} // a model may be placed by many worlds, and ship too
 			for _, asset := range v.stepped {
-				outcome.Reports = append(outcome.Reports, t.reports(asset)...)
+				reports := slices.DeleteFunc(t.reports(asset), func(r StepReport) bool { return told[r.Asset] })
+				for _, report := range reports {
+					told[report.Asset] = true
+				}
+				outcome.Reports = append(outcome.Reports, reports...)
 			}
 			return nil
 		}))

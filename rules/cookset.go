@@ -94,11 +94,7 @@ func (t task) solve(targets []string) (*solution, error) {
 		}
 		book.Targets = append([]string{}, roots...)
 	} else {
-		for _, rule := range book.Rules {
-			if rule.Include != "" {
-				roots = append(roots, rule.Assets...)
-			}
-		}
+		roots = book.included()
 	}
 	ingredients, err := t.ingredients(c, roots)
 	if err != nil {
@@ -127,6 +123,19 @@ func (t task) solve(targets []string) (*solution, error) {
 		return nil, errors.Join(append(s.errs, joinProblems(solved.Errors), err)...)
 	}
 	return solved, errors.Join(append(s.errs, joinProblems(solved.Errors))...)
+}
+
+// included returns what the inclusions of any level list, each once.
+func (b *rulebook) included() (assets []string) {
+	seen := map[string]bool{}
+	for _, rule := range b.Rules {
+		for _, asset := range rule.Assets {
+			if rule.Include != "" && !seen[asset] {
+				seen[asset], assets = true, append(assets, asset)
+			}
+		}
+	}
+	return assets
 }
 
 func (s *solver) edges(assets []string) [][]cookrule.Edge {

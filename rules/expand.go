@@ -18,7 +18,8 @@ type expansion struct {
 	static  bool
 	assets  []string
 	folders []string
-	opened  []string // labels being expanded
+	trees   map[string]expansion // if not nil, those that this task has already walked
+	opened  []string             // labels being expanded
 }
 
 // expand returns the assets that some names stand for, in the order given.
@@ -50,7 +51,7 @@ func (x *expansion) add(list []string) error {
 	for _, name := range list {
 		var err error
 		if folder, ok := names.Tree(name); ok && strings.HasPrefix(name, "//") {
-			err = x.addTree(folder)
+			err = x.addKnownTree(folder)
 		} else if names.IsLabel(name) {
 			err = x.addLabel(name)
 		} else {
@@ -117,6 +118,22 @@ func (x *expansion) addOutFolder(label, folder string) error {
 		}
 	}
 	return err
+}
+
+// addKnownTree spares a walk when many rules list the same tree.
+func (x *expansion) addKnownTree(top string) error {
+	tree, known := x.trees[top]
+	if x.trees == nil || x.opened != nil {
+		return x.addTree(top)
+	} else if !known {
+		tree = expansion{task: x.task, static: x.static}
+		if err := tree.addTree(top); err != nil {
+			return err
+		}
+		x.trees[top] = tree
+	}
+	x.assets, x.folders = append(x.assets, tree.assets...), append(x.folders, tree.folders...)
+	return nil
 }
 
 func (x *expansion) addTree(top string) error {

@@ -37,6 +37,7 @@ func (t task) rulebook(c *catalog, static bool) (*rulebook, error) {
 	}
 	book := &rulebook{Problem: cookrule.Problem{Levels: levels, Level: level, Rules: make([]cookrule.Rule, len(c.Rules))}}
 	var errs []error
+	trees := map[bool]map[string]expansion{false: {}, true: {}} // by whether they are static
 	for i, label := range c.Rules {
 		target, err := t.target(label)
 		if err != nil {
@@ -44,7 +45,7 @@ func (t task) rulebook(c *catalog, static bool) (*rulebook, error) {
 		}
 		rule := target.CookRule
 		includes, excludes := holds(rule, levels, level)
-		x := expansion{task: t, static: static || !includes}
+		x := expansion{task: t, static: static || !includes, trees: trees[static || !includes]}
 		errs = append(errs, at(target.Pos, x.add(rule.Assets)))
 		for _, name := range rule.Assets {
 			// A tree lists no hidden file or backup, but a reference can still name one.

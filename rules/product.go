@@ -149,7 +149,8 @@ func distinctEdges(asset string, edges []cookrule.Edge) []cookrule.Edge {
 	return slices.CompactFunc(edges, func(a, b cookrule.Edge) bool { return a.Kind == b.Kind && a.Target == b.Target })
 }
 
-// computeModel takes an asset through its pipeline, for a world that places it. Its shape is the digest of that world.
+// computeModel takes an asset through its pipeline, for a world that places it. Its shape is the digest of that world,
+// and its warnings.
 func computeModel(t task, asset string) (graph.Value, error) {
 	c, err := t.start(asset)
 	if err == nil && !c.isWorld && !passes.IsModel(c.path) {
@@ -166,6 +167,7 @@ func computeModel(t task, asset string) (graph.Value, error) {
 	}
 	var shape wire.Writer
 	shape.Digest(c.root)
+	shape.Strings(sortedSet(c.warnings))
 	return shaped(shape, c.trail.encode), nil
 }
 
