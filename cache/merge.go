@@ -86,7 +86,10 @@ func (s *Store) rewrite(packs []*pack, keep func(*pack, entry) bool) error {
 		for ; err == nil && len(places) > 0 && w.size() < fullPack; places = places[1:] {
 			if r, ok := places[0].from.read(places[0].entry); ok && !copied[r.slot()] {
 				copied[r.slot()] = true
-				err = w.add(r)
+				var write func()
+				if write, err = w.add(r); write != nil {
+					write()
+				}
 			}
 		}
 		var merged *pack

@@ -133,8 +133,14 @@ func (s *Store) find(at slot, name [nameSize]byte, accept func(record) bool) (re
 }
 
 // append adds a record to this process's pack, as the newest of its name even if the clock has gone back.
-func (s *Store) append(r record) error {
+func (s *Store) append(r record) (err error) {
 	s.load()
+	var write func()
+	defer func() {
+		if write != nil {
+			write()
+		}
+	}()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r.time = time.Now().UnixNano()
@@ -158,7 +164,8 @@ func (s *Store) append(r record) error {
 	if s.drainer == nil {
 		s.drainer = time.AfterFunc(drainDelay, s.drain)
 	}
-	return s.writeError(s.writer.add(r))
+	write, err = s.writer.add(r)
+	return s.writeError(err)
 }
 
 func (s *Store) drain() {

@@ -21,8 +21,11 @@ const (
 type writer struct {
 	file    *os.File
 	lock    *flock.Flock
-	written int64  // bytes in the file
-	buffer  []byte // whole records that follow them
+	written int64      // bytes in the file
+	leaving []byte     // whole records that follow them, and are being written
+	done    chan error // of that write
+	buffer  []byte     // whole records that follow those
+	spare   []byte
 	entries map[slot]entry
 	loose   int64
 }
@@ -58,21 +61,41 @@ func newWriter(folder string) (*writer, error) {
 	return &writer{file: file, lock: lock, entries: map[slot]entry{}}, nil
 }
 
-func (w *writer) size() int64 { return w.written + int64(len(w.buffer)) }
+func (w *writer) size() int64 { return w.written + int64(len(w.leaving)+len(w.buffer)) }
 
-func (w *writer) add(r record) error {
+// add appends a record. The caller must then call write, unless that is nil. It needs no lock, so that others can use
+// the store while the kernel copies.
+func (w *writer) add(r record) (write func(), err error) {
 	if len(w.buffer) >= bufferSize {
-		if err := w.drain(); err != nil {
-			return err
+		if err := w.settle(); err != nil {
+			return nil, err
 		}
+		leaving, at, done := w.buffer, w.written, make(chan error, 1)
+		w.leaving, w.done, w.buffer, w.spare = leaving, done, w.spare, nil
+		write = func() { _, err := w.file.WriteAt(leaving, at); done <- err }
 	}
 	w.entries[r.slot()] = entry{r.slot(), uint32(w.size()), uint32(headerSize + len(r.body)), r.time}
 	w.buffer = r.appendTo(w.buffer)
 	w.loose += r.looseSize()
-	return nil
+	return write, nil
+}
+
+// settle waits for the write that add handed out. If that failed, its bytes are buffered again.
+func (w *writer) settle() (err error) {
+	if w.leaving == nil {
+		return nil
+	}
+	if err = <-w.done; err != nil {
+		w.buffer = append(w.leaving, w.buffer...)
+	} else {
+		w.written, w.spare = w.written+int64(len(w.leaving)), w.leaving[:0]
+	}
+	w.leaving = nil
+	return err
 }
 
 func (w *writer) drain() error {
+	_ = w.settle() // what failed is tried again here
 	if _, err := w.file.WriteAt(w.buffer, w.written); err != nil {
 		return err
 	}
@@ -81,13 +104,17 @@ func (w *writer) drain() error {
 }
 
 func (w *writer) read(e entry) (record, bool) {
-	if start := int64(e.offset) - w.written; start >= 0 {
-		return parseRecord(slices.Clone(w.buffer[start:][:e.length]))
+	start := int64(e.offset) - w.written
+	if later := start - int64(len(w.leaving)); later >= 0 {
+		return parseRecord(slices.Clone(w.buffer[later:][:e.length]))
+	} else if start >= 0 {
+		return parseRecord(slices.Clone(w.leaving[start:][:e.length]))
 	}
 	return (&pack{file: w.file, size: w.written}).read(e)
 }
 
 func (w *writer) seal() (*pack, error) {
+	_ = w.settle() // as in drain
 	tail := appendIndex(w.buffer, w.entries, w.loose)
 	if _, err := w.file.WriteAt(tail, w.written); err != nil {
 		_ = w.file.Truncate(w.written) // so that a later footer is the end of the file
@@ -100,6 +127,7 @@ func (w *writer) seal() (*pack, error) {
 
 // abandon leaves what reached the file for the next process to salvage.
 func (w *writer) abandon() {
+	_ = w.settle()
 	w.file.Close()
 	release(w.lock)
 }
