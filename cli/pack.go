@@ -6,11 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/galley/galley/internal/diag"
+	"github.com/galley/galley/internal/names"
 	"github.com/galley/galley/manifest"
 	"github.com/galley/galley/pack"
 	"github.com/galley/galley/rules"
@@ -97,7 +101,9 @@ func (a *app) pack(ctx context.Context, engine *rules.Engine, options packOption
 func (a *app) cookForPacks(ctx context.Context, engine *rules.Engine) (*rules.Outcome, error) {
 	request, err := a.request(nil)
 	if err == nil && a.out != "" {
-		err = engine.ReservePacks(a.out)
+		if err = a.checkPacksFolder(engine.Root()); err == nil {
+			err = engine.ReservePacks(a.out)
+		}
 	}
 	if err != nil {
 		return &rules.Outcome{Config: a.config}, err
@@ -110,6 +116,35 @@ func (a *app) cookForPacks(ctx context.Context, engine *rules.Engine) (*rules.Ou
 		err = errors.Join(err, writeTrace(a.trace, outcome.Ran))
 	}
 	return outcome, err
+}
+
+// checkPacksFolder keeps packs, which may be of another level, out of an output folder. It also keeps a folder of
+// content, and any exclusions in it, from silently leaving the project by becoming one of packs.
+func (a *app) checkPacksFolder(root string) error {
+	entries, _ := os.ReadDir(a.out)
+	if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == manifest.Name }) {
+		return usagef("%s holds a cook; give --out a folder of its own for the packs", a.shown(a.out))
+	}
+	isMark := func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), rules.StateFolder+"-") }
+	if !amongContent(root, a.out) || slices.ContainsFunc(entries, isMark) {
+		return nil
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); name[0] != '.' && names.Ext(name) != ".zip" {
+			return usagef("%s holds %s, which would no longer be an asset; give --out a folder of its own for the packs", a.shown(a.out), name)
+		}
+	}
+	return nil
+}
+
+// amongContent reports whether a path lies in the project, below its root, where globs and trees reach.
+func amongContent(root, path string) bool {
+	if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		path = filepath.Join(folder, filepath.Base(path))
+	}
+	inside, err := filepath.Rel(root, path)
+	inside = "/" + filepath.ToSlash(inside) + "/"
+	return err == nil && !strings.Contains(inside, "/.") && !strings.HasPrefix(inside, "/"+rules.CookedFolder+"/")
 }
 
 func (a *app) printPacks(result packResult, options packOptions, err error) error {

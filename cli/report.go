@@ -40,6 +40,9 @@ func (a *app) report(ctx context.Context, engine *rules.Engine, path string) err
 	if err := a.checkReportPath(path, cooked); err != nil {
 		return err
 	}
+	if old, _ := os.ReadFile(path); amongContent(engine.Root(), path) && len(old) > 0 && !bytes.HasPrefix(old, []byte(report.Signature)) {
+		return usagef("%s is a file of the project, and no earlier report; write the report somewhere else", a.shown(path))
+	}
 	page, err := a.reportPage(ctx, engine)
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(path), 0o777)

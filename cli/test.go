@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/galley/galley/headless"
 	"github.com/galley/galley/internal/diag"
 	"github.com/galley/galley/internal/digest"
 	"github.com/galley/galley/rules"
@@ -56,11 +59,13 @@ func traceDigest(p rules.Played) digest.Digest { return digest.Of([]byte(strings
 func (a *app) test(ctx context.Context, targets []string, options testOptions) error {
 	outcome := &rules.Outcome{Config: a.config}
 	var played []rules.Played
+	var root string
 	request, err := a.request(targets)
 	if err == nil {
 		progress := a.newProgress()
 		request.Observer = progress
 		err = a.withEngine(func(engine *rules.Engine) (err error) {
+			root = engine.Root()
 			outcome, played, err = engine.Test(ctx, request)
 			return err
 		})
@@ -68,6 +73,10 @@ func (a *app) test(ctx context.Context, targets []string, options testOptions) e
 	}
 	if err == nil && len(played) == 0 {
 		err = &diag.Error{Message: "no BUILD file has a playtest", Help: `declare one, as in playtest(name = "smoke", record = "smoke.jsonl")`}
+	}
+	if options.junit != "" && amongContent(root, a.path(options.junit)) {
+		outcome.Warnings = append(outcome.Warnings, fmt.Sprintf("%s lies among the project's content, so a later cook may ship it, and the names in it\n"+
+			"  help: write it under %s/, or outside the project", options.junit, rules.CookedFolder))
 	}
 	a.printWarnings(outcome.Warnings)
 	errs := []error{err}
@@ -80,7 +89,7 @@ func (a *app) test(ctx context.Context, targets []string, options testOptions) e
 	if options.record != "" && len(played) > 1 {
 		errs = append(errs, usagef("--record writes the run of one playtest, and %d ran; name one, such as %s", len(played), played[0].Label))
 	} else if options.record != "" && len(played) == 1 && played[0].Record != nil {
-		errs = append(errs, replaceFile(a.path(options.record), played[0].Record))
+		errs = append(errs, a.writeRecord(root, a.path(options.record), played[0]))
 	}
 	for _, p := range played {
 		errs = append(errs, p.Err)
@@ -95,6 +104,18 @@ func (a *app) test(ctx context.Context, targets []string, options testOptions) e
 			playtestResult{p.Label, p.Err == nil, p.Cached && p.Err == nil, p.Frames, p.PeakMemory, traceDigest(p), strings.Join(errorTexts(p.Err), "\n")})
 	}
 	return errors.Join(err, printJSON(a.stdout, result))
+}
+
+// writeRecord refuses to cut short the record that was played, which may be the only copy of someone's run.
+func (a *app) writeRecord(root, path string, p rules.Played) error {
+	old, _ := os.Stat(path)
+	if source, err := os.Stat(filepath.Join(root, p.Source)); err == nil && os.SameFile(old, source) {
+		data, _ := os.ReadFile(path)
+		if whole, err := headless.ParseRecord(path, data); err == nil && len(whole.Frames) > p.Frames {
+			return fmt.Errorf("%s is left as it is: the run ended after %d of its %d frames\n  help: give --record another file", a.shown(path), p.Frames, len(whole.Frames))
+		}
+	}
+	return replaceFile(path, p.Record)
 }
 
 func (a *app) playtestLines(played []rules.Played) (lines []string) {

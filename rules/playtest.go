@@ -34,6 +34,7 @@ type Played struct {
 	PeakMemory int64
 	Trace      []string
 	Record     []byte
+	Source     string // the name of the record that it played, if any
 	Cached     bool
 	Duration   time.Duration
 	Err        error
@@ -172,6 +173,7 @@ func (p *player) play() error {
 	if err := p.declare(); err != nil {
 		return err
 	}
+	p.Source = p.declared.Record
 	r := newRecipe(strings.Join([]string{"playtest", playtestVersion, gltf.Version, raster.Version, state.Pass().Version}, " "))
 	declared, declaredErr := jsonDigest(p.declared)
 	plugins, pluginsErr := jsonDigest(p.plugins)
