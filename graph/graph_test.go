@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -86,6 +87,7 @@ func (s *sheet) compute(t *Task, key Key) (Value, error) {
 	s.lock.Lock()
 	s.ran[key.Name]++
 	s.lock.Unlock()
+	runtime.Gosched() // so that other tasks come to wait for this one
 	text, err := t.Get(Key{Disk, key.Name})
 	if err != nil {
 		return Value{}, err
@@ -189,6 +191,23 @@ func TestUnchangedShapeStopsTheRerun(t *testing.T) {
 	s.write("leaf", "4")
 	if _, err := s.get("top", 2); err != nil || len(s.ran) != 1 || s.ran["leaf"] != 1 {
 		t.Fatalf("computed %v, %v; want the leaf alone", s.ran, err)
+	}
+}
+
+func TestWaitersGetTheNewValue(t *testing.T) {
+	s := newSheet(t)
+	top := "0"
+	for i := range 20 {
+		s.write(strconv.Itoa(i), "0 shared")
+		top += " " + strconv.Itoa(i)
+	}
+	s.write("top", top)
+	for round := range 200 {
+		s.write("shared", strconv.Itoa(2*round))
+		got, err := s.get("top", 8)
+		if want, _ := s.naive("top"); string(got) != string(want) {
+			t.Fatalf("round %d: got %q, %v; want %q", round, got, err, want)
+		}
 	}
 }
 
