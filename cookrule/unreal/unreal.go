@@ -6,6 +6,7 @@ package unreal
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -101,7 +102,10 @@ func (im *importer) settings(e entry, s settings) (settings, error) {
 		into  *int
 	}{{"Priority", &s.priority}, {"ChunkId", &s.chunk}} {
 		text := cmp.Or(v.field(number.field).text, "-1")
-		if n, err := strconv.ParseInt(text, 10, 31); err != nil {
+		// One bit is left free for the rules that must outrank this one.
+		if n, err := strconv.ParseInt(text, 10, 31); errors.Is(err, strconv.ErrRange) {
+			return s, im.errorf(e.line, "%s is %s, and the limit is %d; give it a number nearer to 0", number.field, text, n)
+		} else if err != nil {
 			return s, im.errorf(e.line, "%s is a whole number, not %q", number.field, text)
 		} else if n != unset {
 			*number.into = int(n)
@@ -171,6 +175,9 @@ func (im *importer) addType(e entry) (err error) {
 	}
 	for _, asset := range e.field("SpecificAssets").items {
 		r.patterns = append(r.patterns, im.assetPattern(e.line, asset, "AssetPathName")...)
+	}
+	if strings.EqualFold(e.field("bIsEditorOnly").text, "true") {
+		im.notef(e.line, "bIsEditorOnly is not carried over, so the assets of the type %s ship as its rule says", name)
 	}
 	im.types[strings.ToLower(name)] = assetType{r.folders, r.settings}
 	if r.idle() {

@@ -51,15 +51,26 @@ func TestImportHoweverTheFileIsSaved(t *testing.T) {
 func TestWhatCannotBeReadIsAnError(t *testing.T) {
 	const header = "[/Script/Engine.AssetManagerSettings]\n+PrimaryAssetRules="
 	for ini, want := range map[string]string{
-		"[Other]\nKey=1":                     "game.ini: the file has neither asset manager nor packaging settings\n  help: give the project's Config/DefaultGame.ini",
-		header + `(Rules=(Priority=1)`:       `game.ini:2: the value of PrimaryAssetRules cannot be read: a "," or ")" is missing`,
-		header + `(PrimaryAssetId="Map:A)`:   "game.ini:2: the value of PrimaryAssetRules cannot be read: a quote is never closed",
-		header + strings.Repeat("(", 100):    "game.ini:2: the value of PrimaryAssetRules cannot be read: its parentheses nest too deeply",
-		header + `(Rules=(Priority=high))`:   `game.ini:2: Priority is a whole number, not "high"`,
-		header + "(Rules=\\\n(CookRule=No))": `game.ini:2: there is no cook rule "No"`,
+		"[Other]\nKey=1":                         "game.ini: the file has neither asset manager nor packaging settings\n  help: give the project's Config/DefaultGame.ini",
+		header + `(Rules=(Priority=1)`:           `game.ini:2: the value of PrimaryAssetRules cannot be read: a "," or ")" is missing`,
+		header + `(PrimaryAssetId="Map:A)`:       "game.ini:2: the value of PrimaryAssetRules cannot be read: a quote is never closed",
+		header + strings.Repeat("(", 100):        "game.ini:2: the value of PrimaryAssetRules cannot be read: its parentheses nest too deeply",
+		header + `(Rules=(Priority=2147483647))`: "game.ini:2: Priority is 2147483647, and the limit is 1073741823; give it a number nearer to 0",
+		header + `(Rules=(Priority=high))`:       `game.ini:2: Priority is a whole number, not "high"`,
+		header + "(Rules=\\\n(CookRule=No))":     `game.ini:2: there is no cook rule "No"`,
 	} {
 		if got := imported(ini); got != want {
 			t.Errorf("%s:\n got: %s\nwant: %s", ini, got, want)
+		}
+	}
+}
+
+func TestAnEditorOnlyTypeThatWouldShipIsNoted(t *testing.T) {
+	for rule, noted := range map[string]bool{"AlwaysCook": true, "Unknown": false} {
+		got := imported("[/Script/Engine.AssetManagerSettings]\n" +
+			`+PrimaryAssetTypesToScan=(PrimaryAssetType="Tool",bIsEditorOnly=True,Directories=((Path="/Game/Tools")),Rules=(CookRule=` + rule + "))")
+		if strings.Contains(got, "bIsEditorOnly is not carried over") != noted {
+			t.Errorf("%s:\n%s", rule, got)
 		}
 	}
 }
