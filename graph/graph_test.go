@@ -99,6 +99,9 @@ func (s *sheet) compute(t *Task, key Key) (Value, error) {
 		}
 		if parity {
 			return t.Shapes(keys)
+		} else if len(keys) == 1 {
+			value, err := t.Get(keys[0])
+			return [][]byte{value}, err
 		}
 		return t.GetAll(keys)
 	})
