@@ -233,7 +233,16 @@ func (g *Graph) Set(name string, data []byte) {
 	} else if !bytes.Equal(n.value, data) {
 		g.SetMark(name, data)
 		g.invalidate([]id{n.id})
+		g.forgetFailures()
 	}
+}
+
+// forgetFailures lets the nodes that failed be tried again. What they read is not known, so any change may mend them.
+func (g *Graph) forgetFailures() {
+	for _, n := range g.failed {
+		n.flight = nil
+	}
+	g.failed = nil
 }
 
 // SetMark is Set for an Input that no node reads, and that only notes a moment for ChangedReads.

@@ -206,6 +206,7 @@ func TestWaitersGetTheNewValue(t *testing.T) {
 	}
 	s.write("top", top)
 	for round := range 200 {
+		s.graph.Reset() // a node that is only checked is not waited for in this way
 		s.write("shared", strconv.Itoa(2*round))
 		got, err := s.get("top", 8)
 		if want, _ := s.naive("top"); string(got) != string(want) {

@@ -106,10 +106,7 @@ func (g *Graph) review(suspects []id) {
 	work()
 	workers.Wait()
 
-	for _, n := range g.failed {
-		n.flight = nil
-	}
-	g.failed = nil
+	g.forgetFailures()
 	before := g.revision
 	var changed []id
 	for _, r := range readings {

@@ -114,7 +114,7 @@ func (s *session) settleSet(inMemory bool) (v verdict, err error) {
 		var assumed []byte
 		s.solved.Store(nil)
 		err = s.run(func(t task) (err error) {
-			if assumed, err = t.Get(inputKey(admittedInput)); err != nil {
+			if assumed, err = t.Get(inputKey(admittedInput + s.config.String())); err != nil {
 				return err
 			}
 			if s.request.Targets == nil {
@@ -137,7 +137,7 @@ func (s *session) settleSet(inMemory bool) (v verdict, err error) {
 		if slices.Equal(v.admitted, wire.NewReader(assumed).Strings()) {
 			return v, err
 		}
-		s.graph.Set(admittedInput, encodeStrings(v.admitted))
+		s.graph.Set(admittedInput+s.config.String(), encodeStrings(v.admitted))
 	}
 	s.solved.Store(nil)
 	return v, fmt.Errorf("whether %v may ship depends on how soft references to them are linked; exclude or include them outright", v.admitted)

@@ -41,9 +41,9 @@ const (
 	levelInput    = "level"
 	profileInput  = "profile"
 	pathInput     = "PATH"
-	reservedInput = "reserved" // folders of the project that Galley writes to
-	admittedInput = "admitted" // see task.dropped
-	markInput     = "mark "    // + an output folder: what its receipt held after the last whole publish
+	reservedInput = "reserved"  // folders of the project that Galley writes to
+	admittedInput = "admitted " // + a profile and level: see task.dropped
+	markInput     = "mark "     // + an output folder: what its receipt held after the last whole publish
 )
 
 func computeOf(kind graph.Kind) func(task, string) (graph.Value, error) {

@@ -56,7 +56,7 @@ func (t task) rulebook(c *catalog, static bool) (*rulebook, error) {
 		book.Rules[i] = cookrule.Rule{Label: label, Pos: target.Pos, Include: rule.Include, Exclude: rule.Exclude, Priority: rule.Priority,
 			Recursive: rule.Recursive, Chunk: rule.Chunk, Assets: x.assets, Folders: x.folders}
 		if rule.LoadedBy != nil && !static && (includes || rule.Chunk != "") {
-			soft, warnings, err := t.loadedBy(c, target)
+			soft, warnings, err := t.loadedBy(c, target, false)
 			book.Rules[i].Soft, book.warnings, errs = soft, append(book.warnings, warnings...), append(errs, at(target.Pos, err))
 		}
 		if rule.Exclude != "" {
@@ -143,6 +143,10 @@ func (t task) dropped(asset string) (bool, error) {
 	if listed, err := t.listedAsExcluded(asset); !listed {
 		return false, err
 	}
-	admitted, err := t.Get(inputKey(admittedInput))
+	config, err := (&buildHost{task: t}).Config()
+	if err != nil {
+		return false, err
+	}
+	admitted, err := t.Get(inputKey(admittedInput + config.String()))
 	return !slices.Contains(wire.NewReader(admitted).Strings(), asset), err
 }

@@ -70,19 +70,21 @@ func TestOracle(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, seed)
-			shared, done := filepath.Join(p.root, "dist"), map[string]bool{}
+			shared, done := filepath.Join(p.root, "dist"), map[string]int{}
 			var history []string
 			for range stepsPerSeed {
 				out := choose(p, p.out(), p.out(), shared)
 				history = append(history, p.edit(), p.disturb(out))
 				result := p.cookAndCompare(out, strings.Join(history, "\n"))
 				for _, ran := range result.Ran {
-					if key := ran.Step + " " + p.inputs(ran.Asset); done[key] {
+					// A soft reference is linked on a guess at whether its target ships, and again if that was wrong.
+					key, allowed := ran.Step+" "+p.inputs(ran.Asset), 1
+					if ran.Asset == "//:level" && ran.Step == "write" && p.level == "production" {
+						allowed = 2
+					}
+					if done[key]++; done[key] > allowed {
 						t.Fatalf("%s\n%s ran again", strings.Join(history, "\n"), key)
 					}
-				}
-				for _, ran := range result.Ran {
-					done[ran.Step+" "+p.inputs(ran.Asset)] = true
 				}
 			}
 		})
