@@ -27,7 +27,7 @@ func (a *app) cacheCommand() *cobra.Command {
 	gc := a.storeCommand("gc", "Remove what was used longest ago, until the store is under its cap", func(store *cache.Store, r *storeResult) (err error) {
 		limit := r.Limit
 		if size != "" {
-			if limit, err = cache.ParseSize(size); err != nil {
+			if limit, err = diag.ParseSize(size); err != nil {
 				return rules.Usage(err)
 			}
 		}

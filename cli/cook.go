@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -49,17 +48,13 @@ func (a *app) contentWarnings() (warnings []string) {
 		return nil
 	}
 	root, _ := rules.FindRoot(a.dir) // the cook reports that there is none
-	amongContent := func(path string) bool {
-		inside, err := filepath.Rel(root, path)
-		inside = "/" + filepath.ToSlash(inside) + "/"
-		return err == nil && !strings.Contains(inside, "/.") && !strings.HasPrefix(inside, "/"+rules.CookedFolder+"/")
-	}
-	if entries, _ := os.ReadDir(a.out); amongContent(a.out) && slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name()[0] != '.' }) &&
+	root, _ = filepath.EvalSymlinks(root)
+	if entries, _ := os.ReadDir(a.out); amongContent(root, a.out) && slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name()[0] != '.' }) &&
 		!slices.ContainsFunc(entries, func(e os.DirEntry) bool { return publish.Marks(e.Name()) }) {
 		warnings = append(warnings, fmt.Sprintf("%s becomes an output folder, so no cook will ship the files that are in it\n"+
 			"  help: if they are content, delete its %s and the files that this lists", a.shown(a.out), manifest.Name))
 	}
-	if a.trace != "" && amongContent(a.trace) {
+	if a.trace != "" && amongContent(root, a.trace) {
 		warnings = append(warnings, fmt.Sprintf("the trace %s lies among the project's content, so a later cook may ship it, and the names in it\n"+
 			"  help: write it under %s/, or outside the project", a.shown(a.trace), rules.CookedFolder))
 	}

@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -72,6 +73,11 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		fmt.Fprintln(a.stderr, "interrupted")
 		return exitInterrupted
 	case !a.started:
+		// Flags after the one that was refused have not been read.
+		if a.json = a.json || slices.Contains(args, "--json"); a.json && command.Name() == "cook" {
+			a.trace = ""
+			_ = a.printOutcome(&rules.Outcome{Config: a.config}, err) // it returns err
+		}
 		fmt.Fprintf(a.stderr, "error: %v\n  help: see %s --help\n  usage: %s\n", err, command.CommandPath(), command.UseLine())
 		return exitUsage
 	}

@@ -60,7 +60,10 @@ func (a *app) allPasses(ctx context.Context) (*passes.Registry, []*passes.Pass, 
 		targets, err := engine.Targets(ctx, rules.Request{Config: a.config})
 		for _, target := range targets {
 			if pass := rules.DeclaredPass(target); pass != nil {
-				pass.Doc = "Declared at " + target.Pos.Short() + "."
+				if pass.Doc != "" {
+					pass.Doc = strings.TrimSuffix(pass.Doc, ".") + ".\n"
+				}
+				pass.Doc += "Declared at " + target.Pos.Short() + "."
 				list = append(list, pass)
 			}
 		}

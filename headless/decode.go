@@ -9,6 +9,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/galley/galley/internal/names"
+	"github.com/galley/galley/internal/sniff"
 	"github.com/galley/galley/passes/gltf"
 	"github.com/galley/galley/passes/texture/raster"
 	"github.com/galley/galley/passes/world"
@@ -58,7 +59,7 @@ func decode(path string, data []byte, readFile gltf.ReadFile) (a *Asset, err err
 	case ".mp3", ".flac":
 		a.Kind = Sound
 	case ".json":
-		_, err = hujson.Parse(append(slices.Clip(bytes.TrimPrefix(data, []byte("\ufeff"))), '\n'))
+		_, err = hujson.Parse(append(slices.Clip(sniff.TrimMark(data)), '\n'))
 	}
 	return a, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/galley/galley/internal/diag"
+	"github.com/galley/galley/internal/sniff"
 	"github.com/galley/galley/passes/state"
 )
 
@@ -52,7 +53,7 @@ func ParseRecord(name string, data []byte) (*Record, error) {
 	}
 	var r *Record
 	number := 0
-	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+	for line := range bytes.Lines(sniff.TrimMark(data)) {
 		var problem *diag.Error
 		if number++; len(bytes.TrimSpace(line)) == 0 {
 			continue

@@ -5,7 +5,6 @@
 package manifest
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 	"unsafe"
 
 	"github.com/galley/galley/internal/digest"
+	"github.com/galley/galley/internal/sniff"
 )
 
 const (
@@ -100,7 +100,7 @@ func Parse(data []byte) (*Manifest, error) {
 	m, ok := parseLines(unsafe.String(unsafe.SliceData(data), len(data)))
 	if !ok {
 		var err error
-		if m, err = parseJSON(bytes.TrimPrefix(data, []byte("\ufeff"))); err != nil {
+		if m, err = parseJSON(sniff.TrimMark(data)); err != nil {
 			return nil, err
 		}
 	}

@@ -157,15 +157,7 @@ func (s *Step) starved(missing, present []string) error {
 	if help == "" && len(missing) == len(s.Contract.Requires) {
 		help = "put a pass that provides it earlier, or declare that this one may lack inputs"
 	}
-	return &diag.Error{Message: fmt.Sprintf("the pass %s requires %s, which the world does not have", s.Pass.Name, quoted(missing)), Help: help}
-}
-
-func quoted(names []string) string {
-	list := make([]string, len(names))
-	for i, name := range names {
-		list[i] = fmt.Sprintf("%q", name)
-	}
-	return strings.Join(list, " and ")
+	return &diag.Error{Message: fmt.Sprintf("the pass %s requires %s, which the world does not have", s.Pass.Name, diag.Quoted(missing, " and ")), Help: help}
 }
 
 // without returns the names of list that are not in the sorted others.

@@ -96,8 +96,12 @@ func (t task) checkTarget(target decl.Target) error {
 	case target.Command != nil:
 		refs, named = target.Command.Refs, target.Command.Srcs
 		errs = append(errs, t.checkProgram(target.Label, target.Command.Program, len(target.Command.Outs)))
+		if !slices.ContainsFunc(named, func(name string) bool { return strings.HasPrefix(name, "//") }) {
+			errs = append(errs, checkInputs(target.Label, target.Command.Program, named, target.Command.Outs))
+		}
 	case target.CommandPass != nil:
-		errs = append(errs, t.checkProgram(target.Label, target.CommandPass.Program, 1))
+		errs = append(errs, t.checkProgram(target.Label, target.CommandPass.Program, 1),
+			checkInputs(target.Label, target.CommandPass.Program, []string{"in"}, []string{"out"}))
 	case target.Atlas != nil:
 		named = target.Atlas.Srcs
 	case target.CookRule != nil:
@@ -111,6 +115,13 @@ func (t task) checkTarget(target decl.Target) error {
 	}
 	x := expansion{task: t, static: true}
 	return errors.Join(append(errs, x.add(slices.Concat(named, refs.Hard, refs.Soft)))...)
+}
+
+// checkInputs checks a cmd against inputs whose number is known.
+func checkInputs(label string, program decl.Program, ins, outs []string) error {
+	vars := process.Vars{In: ins, Out: outs, Tool: make([]process.Tool, len(program.Tools)), Depfile: "depfile"}
+	_, _, err := process.Expand(program.Argv, program.Shell, vars)
+	return about(label, err)
 }
 
 func (t task) checkProgram(label string, program decl.Program, outs int) error {

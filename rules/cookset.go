@@ -21,6 +21,7 @@ type solution struct {
 	verdict
 	catalog *catalog
 	chunks  []cookrule.Chunk
+	rules   []cookrule.Rule
 	// cooked is the members that have a product and need nothing that is excluded, sorted. Without errors that is all
 	// of them but shared images.
 	cooked []string
@@ -87,12 +88,13 @@ func (t task) solve(targets []string) (*solution, error) {
 	if err != nil {
 		return nil, errors.Join(declarationsErr, err)
 	}
-	roots := targets
+	var roots []string
 	if targets != nil {
 		if roots, err = t.expand(targets...); err != nil {
 			return nil, err
 		}
 		book.Targets = append([]string{}, roots...)
+		t.addLoadedBy(c, book)
 	} else {
 		roots = book.included()
 	}
@@ -108,7 +110,7 @@ func (t task) solve(targets []string) (*solution, error) {
 		s.errs = append(s.errs, err)
 		return targets
 	}
-	solved := &solution{Set: cookrule.Solve(book.Problem), catalog: c, chunks: book.Chunks}
+	solved := &solution{Set: cookrule.Solve(book.Problem), catalog: c, chunks: book.Chunks, rules: book.Rules}
 	if solved.budgets, err = t.profileBudget(); err != nil {
 		return nil, err
 	} else if targets == nil { // some targets alone do not tell what a chunk holds

@@ -115,7 +115,7 @@ func (t task) fetch(sources []source) ([]output, []string, error) {
 		switch maker := entries[i].maker; {
 		case s.cooked != "":
 			p := decodeProduct(s.cooked, values[i])
-			files[i].file, embeds = p.outputs[0].file, append(append(embeds, s.cooked), targetsOf(p.edges, cookrule.Embed)...)
+			files[i].file, embeds = p.outputs[0].file, append(append(embeds, s.cooked), embeddedBy(p.edges)...)
 		case maker != "":
 			g := decodeGenerated(values[i])
 			if files[i].file, embeds = g.file(s.path), append(embeds, s.path); !opened[maker] {
@@ -131,10 +131,11 @@ func (t task) fetch(sources []source) ([]output, []string, error) {
 	return files, embeds, errors.Join(errs...)
 }
 
-func targetsOf(edges []cookrule.Edge, kind cookrule.Kind) []string {
+// embeddedBy returns the targets of the edges that embed.
+func embeddedBy(edges []cookrule.Edge) []string {
 	var targets []string
 	for _, edge := range edges {
-		if edge.Kind == kind {
+		if edge.Kind == cookrule.Embed {
 			targets = append(targets, edge.Target)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/galley/galley/cookrule"
+	"github.com/galley/galley/internal/diag"
 	"github.com/galley/galley/internal/names"
 	"github.com/galley/galley/passes"
 	"github.com/galley/galley/passes/gltf"
@@ -121,7 +122,9 @@ func (c *chain) write(out string) (*result, error) {
 		if err != nil {
 			return err
 		}
-		if warning := state.Overlooked(c.world); warning != nil {
+		if found := state.OnCook(c.world); found != "" {
+			warning := diag.Error{Message: found + ", which a pass added too late to be resolved, so it ships regardless",
+				Help: "put resolve-state after that pass"}
 			made.warnings = []string{warning.Error()}
 		}
 		made.requires = written.Required
@@ -185,6 +188,16 @@ func (c *chain) relink(out string) (*result, error) {
 	return made, c.addFound(edges)
 }
 
+// An unresolvedError refuses to ship a model's bytes as they are, since they hold a condition on the cook.
+type unresolvedError struct{ condition string }
+
+func (e *unresolvedError) Error() string {
+	return (&diag.Error{
+		Message: e.condition + ", but the model is merely copied, so nothing would resolve it",
+		Help:    "give the model a pipeline in an assets(); pipeline = [] is enough",
+	}).Error()
+}
+
 // references returns those of the file in hand, and notes the extensions that it requires. If a pipeline has made it
 // into something that cannot be scanned, the source's references still hold, but can no longer be rewritten.
 func (c *chain) references(made *result) ([]scan.Ref, error) {
@@ -194,6 +207,9 @@ func (c *chain) references(made *result) ([]scan.Ref, error) {
 	}
 	refs := c.sheet
 	if found != nil {
+		if condition := conditionOnCook(found); condition != "" {
+			return nil, &unresolvedError{condition}
+		}
 		if made.requires = found.requires; c.file == c.source.file || refs == nil {
 			return append(decodeRefs(found.data), refs...), nil
 		}

@@ -77,7 +77,8 @@ func (t task) readRecord(name string) (*headless.Record, error) {
 }
 
 // loadedBy returns the assets behind the paths that a rule's records ask for, and a warning for each path with none.
-func (t task) loadedBy(c *catalog, rule decl.Target) (assets, warnings []string, err error) {
+// If static, it passes over the paths in out folders, which only their commands can tell.
+func (t task) loadedBy(c *catalog, rule decl.Target, static bool) (assets, warnings []string, err error) {
 	tr, err := t.tracer(c)
 	if err != nil {
 		return nil, nil, err
@@ -89,6 +90,9 @@ func (t task) loadedBy(c *catalog, rule decl.Target) (assets, warnings []string,
 			continue
 		}
 		for _, path := range record.Paths() {
+			if static && c.outFolder(path) != "" {
+				continue
+			}
 			asset, err := tr.behind(path)
 			if errs = append(errs, err); asset != "" {
 				assets = append(assets, asset)
@@ -99,4 +103,29 @@ func (t task) loadedBy(c *catalog, rule decl.Target) (assets, warnings []string,
 		}
 	}
 	return assets, warnings, errors.Join(errs...)
+}
+
+// addLoadedBy gives the static rulebook of a cook of some targets what records load. What is wrong with a record is
+// left for a whole cook to report.
+func (t task) addLoadedBy(c *catalog, book *rulebook) {
+	for i, rule := range book.Rules {
+		target, err := t.target(rule.Label)
+		if err != nil || target.CookRule.LoadedBy == nil {
+			continue
+		}
+		if includes, _ := holds(target.CookRule, book.Levels, book.Level); includes || rule.Chunk != "" {
+			book.Rules[i].Soft, _, _ = t.loadedBy(c, target, true)
+		}
+	}
+}
+
+// loaded returns the assets that the including rules list through records.
+func (s *solution) loaded() map[string]bool {
+	loaded := map[string]bool{}
+	for _, rule := range s.rules {
+		for _, asset := range rule.Soft {
+			loaded[asset] = loaded[asset] || rule.Include != "" && !s.Excluded(asset)
+		}
+	}
+	return loaded
 }

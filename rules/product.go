@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -111,6 +112,11 @@ func (t task) produce(asset string) (product, error) {
 		made, err = c.write(out)
 	default:
 		made, err = c.relink(out)
+		if _, unresolved := errors.AsType[*unresolvedError](err); unresolved && c.resolvesCook {
+			if err = c.toWorld(); err == nil {
+				made, err = c.write(out)
+			}
+		}
 	}
 	if err != nil {
 		return product{}, err
@@ -173,7 +179,7 @@ func computeModel(t task, asset string) (graph.Value, error) {
 
 // seal stores the world in hand, with whatever went into it on the way marked on every entity.
 func (c *chain) seal() (err error) {
-	embeds := sortedSet(targetsOf(c.edges, cookrule.Embed))
+	embeds := sortedSet(embeddedBy(c.edges))
 	if len(embeds) == 0 && !c.private {
 		return nil
 	}

@@ -155,20 +155,13 @@ func (v *invocation) findProgram(program decl.Program) (err error) {
 
 // keyAbsolutePrograms adds to the key each program that a shell command names by its absolute path, and so finds without PATH.
 func (v *invocation) keyAbsolutePrograms(shell string) error {
-	for word := range strings.FieldsFuncSeq(shell, func(r rune) bool { return strings.ContainsRune(" \t\n;&|<>()`'\"=", r) }) {
-		top, _, deeper := strings.Cut(word[1:], "/")
-		if word[0] != '/' || !deeper || top == "" || top == "dev" || top == "proc" || top == "sys" || path.Clean(word) != word {
-			continue
-		}
-		found, err := v.task.Get(graph.Key{Kind: toolKind, Name: word})
-		if err == nil && len(found) > 0 {
-			_, err = v.addTool(word, "")
-		}
-		if err != nil {
+	programs, err := v.task.absolutePrograms(shell)
+	for _, program := range programs {
+		if _, err := v.addTool(program, ""); err != nil {
 			return err
 		}
 	}
-	return nil
+	return err
 }
 
 func (v *invocation) findReadable(self string, program decl.Program) error {

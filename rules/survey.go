@@ -180,7 +180,7 @@ func (v *View) surveySteps(timeline []Ran) []report.Step {
 
 // waitsFor returns the assets and commands whose steps come before those of an asset or a command.
 func (v *View) waitsFor(name string) []string {
-	inputs := append(targetsOf(v.Set.Edges(name), cookrule.Embed), name)
+	inputs := append(embeddedBy(v.Set.Edges(name)), name)
 	if value := v.task.Last(graph.Key{Kind: generatedKind, Name: name}); len(value) > 0 {
 		inputs = decodeGenerated(value).embeds()
 	}

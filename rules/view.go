@@ -87,7 +87,7 @@ func (v *View) Reports(asset string) []StepReport { return v.task.reports(asset)
 // reports begins with those of the models that an asset places, whose passes ran first.
 func (t task) reports(asset string) (reports []StepReport) {
 	p, _ := t.lastProduct(asset)
-	for _, placed := range targetsOf(p.edges, cookrule.Embed) {
+	for _, placed := range embeddedBy(p.edges) {
 		if passes.IsModel(placed) || names.IsLabel(placed) {
 			reports = append(reports, t.reportsOf(modelKind, placed)...)
 		}

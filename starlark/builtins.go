@@ -14,6 +14,7 @@ import (
 
 	"github.com/galley/galley/cookrule"
 	"github.com/galley/galley/internal/diag"
+	"github.com/galley/galley/internal/sniff"
 	"github.com/galley/galley/rules/decl"
 )
 
@@ -58,7 +59,7 @@ func (s *signature) bind(args starlark.Tuple, kwargs []starlark.Tuple) (argument
 		case i < 0 && s.open:
 			a.others = append(a.others, pair)
 		case i < 0:
-			return a, &diag.Error{Message: fmt.Sprintf("%s() has no argument %q", s.name, name), Help: hint(name, s.params, "its arguments are")}
+			return a, &diag.Error{Message: fmt.Sprintf("%s() has no argument %q", s.name, name), Help: diag.Suggest(name, s.params, "its arguments are")}
 		case a.values[i] != nil:
 			return a, fmt.Errorf("%s() is given %s twice", s.name, name)
 		default:
@@ -174,7 +175,7 @@ func jsonModule() *starlarkstruct.Module {
 	members["decode"] = starlark.NewBuiltin(decode.Name(), func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 		if len(args) > 0 {
 			if text, ok := args[0].(starlark.String); ok {
-				args = append(starlark.Tuple{starlark.String(strings.TrimPrefix(string(text), byteOrderMark))}, args[1:]...)
+				args = append(starlark.Tuple{starlark.String(strings.TrimPrefix(string(text), sniff.ByteOrderMark))}, args[1:]...)
 			}
 		}
 		return decode.CallInternal(thread, args, kwargs)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -118,31 +117,14 @@ func (c *call) size(param string) int64 {
 	}
 	bytes, _ := starlark.AsFloat(v)
 	if text, ok := v.(starlark.String); ok {
-		bytes = parseSize(string(text))
+		parsed, _ := diag.ParseSize(string(text)) // 0 for what is no size
+		bytes = float64(parsed)
 	}
 	if !(bytes >= 1 && bytes < 1<<62) {
 		c.mismatch(param, `a size such as "25MB", "1.5GiB" or 4096`, v)
 		return 0
 	}
 	return int64(math.Round(bytes))
-}
-
-// parseSize returns 0 for what is no size.
-func parseSize(text string) float64 {
-	text = strings.TrimSuffix(strings.ToUpper(strings.TrimSpace(text)), "B")
-	base, unit := 1000.0, 1.0
-	text, binary := strings.CutSuffix(text, "I")
-	if binary {
-		base = 1024
-	}
-	for i, prefix := range []string{"K", "M", "G", "T"} {
-		if number, ok := strings.CutSuffix(text, prefix); ok {
-			text, unit = number, math.Pow(base, float64(i+1))
-			break
-		}
-	}
-	n, _ := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	return n * unit
 }
 
 // flatten appends the items of a list, of the lists in it, and of selects among them. Any other value is one item.

@@ -52,7 +52,7 @@ func (c *call) levels() (include, exclude string) {
 			for _, preset := range cookrule.Presets() {
 				known = append(known, preset.Unreal)
 			}
-			c.check("rule", &diag.Error{Message: "there is no rule " + v.String(), Help: hint(string(v), known, "the rules are")})
+			c.check("rule", &diag.Error{Message: "there is no rule " + v.String(), Help: diag.Suggest(string(v), known, "the rules are")})
 		}
 		include, exclude = preset.Levels(project.Levels)
 	default:
@@ -71,7 +71,7 @@ func (c *call) levels() (include, exclude string) {
 func (c *call) level(param string, project *decl.Project) string {
 	level := c.text(param)
 	if c.get(param) != nil && !slices.Contains(project.Levels, level) {
-		c.check(param, &diag.Error{Message: fmt.Sprintf("there is no level %q", level), Help: hint(level, project.Levels, "the levels are")})
+		c.check(param, &diag.Error{Message: fmt.Sprintf("there is no level %q", level), Help: diag.Suggest(level, project.Levels, "the levels are")})
 	}
 	return level
 }

@@ -128,14 +128,6 @@ func stepLimitError(err error, steps uint64) error {
 	return err
 }
 
-// hint suggests the nearest of some names, or else lists them after a lead such as "the levels are".
-func hint(name string, known []string, lead string) string {
-	if help := diag.DidYouMean(name, known); help != "" {
-		return help
-	}
-	return lead + " " + strings.Join(known, ", ")
-}
-
 // brief spells a value for a message.
 func brief(v starlark.Value) string {
 	const limit = 40

@@ -7,6 +7,7 @@ import (
 	"github.com/bazelbuild/buildtools/build"
 
 	"github.com/galley/galley/internal/diag"
+	"github.com/galley/galley/internal/sniff"
 )
 
 // Format returns a BUILD, .star or PROJECT.galley file in the standard layout. It keeps the file's line endings, its
@@ -16,7 +17,7 @@ func Format(path string, source []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, marked := bytes.CutPrefix(source, []byte(byteOrderMark))
+	text, marked := bytes.CutPrefix(source, []byte(sniff.ByteOrderMark))
 	const help = "the file itself is valid, and cooks as it is"
 	// The layout for libraries keeps the author's line breaks; the one for BUILD files gives each argument a line.
 	file, err := build.ParseBzl(path, bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))
@@ -31,7 +32,7 @@ func Format(path string, source []byte) ([]byte, error) {
 		out = bytes.ReplaceAll(out, []byte("\n"), []byte("\r\n"))
 	}
 	if marked {
-		out = append([]byte(byteOrderMark), out...)
+		out = append([]byte(sniff.ByteOrderMark), out...)
 	}
 	if after, err := parse(path, out); err != nil || codeOf(after).digest != codeOf(before).digest {
 		return nil, &diag.Error{Pos: diag.Pos{File: path}, Message: "formatting would change what the file means, so it is left alone", Help: help}

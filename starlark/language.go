@@ -20,14 +20,13 @@ import (
 
 	"github.com/galley/galley/internal/diag"
 	"github.com/galley/galley/internal/names"
+	"github.com/galley/galley/internal/sniff"
 	"github.com/galley/galley/rules/decl"
 	"github.com/galley/galley/rules/lang"
 )
 
 // defaultSteps takes a few seconds to reach. A BUILD file of 100,000 declarations needs a hundredth of it.
 const defaultSteps = 300_000_000
-
-const byteOrderMark = "\ufeff"
 
 // New returns the BUILD language.
 func New() lang.Language { return language{steps: defaultSteps} }
@@ -95,17 +94,20 @@ func (l language) Package(ctx context.Context, path string, source []byte, host 
 		err = e.sealScripts(globals)
 	}
 	if err != nil {
+		if len(e.pkg.targets) == 0 && ctx.Err() == nil {
+			err = explainForeign(path, source, err)
+		}
 		return nil, nil, err
 	}
 	return &decl.Package{Targets: e.pkg.targets, Warnings: e.warnings}, e.pkg.scripts, nil
 }
 
 func parse(path string, source []byte) (*syntax.File, error) {
-	if bytes.HasPrefix(source, []byte("\xff\xfe")) || bytes.HasPrefix(source, []byte("\xfe\xff")) {
+	if sniff.IsUTF16(source) {
 		return nil, &diag.Error{Pos: diag.Pos{File: path}, Message: "the file is UTF-16 text", Help: "save it as UTF-8"}
 	}
 	options := &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true}
-	file, err := options.Parse(path, bytes.TrimPrefix(source, []byte(byteOrderMark)), 0)
+	file, err := options.Parse(path, sniff.TrimMark(source), 0)
 	err = explain(err)
 	if problem, ok := errors.AsType[*diag.Error](err); ok && strings.HasSuffix(problem.Message, "not an identifier") && bytes.Contains(source, []byte(".load")) {
 		problem.Help = "load is a keyword of Starlark; a system writes ctx.load_asset(path) and fed.loads"

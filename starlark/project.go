@@ -83,7 +83,7 @@ func checkProject(c *call, p *decl.Project) {
 			c.failf("profiles", "%q is both a profile and a level, so a select could not tell them apart", profile.Name)
 		} else if profile.Parent != "" && !slices.Contains(p.ProfileNames(), profile.Parent) {
 			c.check("profiles", &diag.Error{Message: fmt.Sprintf("the parent %q of the profile %q is not declared", profile.Parent, profile.Name),
-				Help: hint(profile.Parent, p.ProfileNames(), "the profiles are")})
+				Help: diag.Suggest(profile.Parent, p.ProfileNames(), "the profiles are")})
 		}
 		parents[profile.Name] = profile.Parent
 	}

@@ -151,7 +151,7 @@ func checkKeys(choices *starlark.Dict, project *decl.Project) error {
 		if key := string(v.(starlark.String)); !slices.Contains(known, key) {
 			help := diag.DidYouMean(key, known)
 			if help == "" {
-				help = hint(key, known[:simple], `a key is "<profile>-<level>" or one of`)
+				help = diag.Suggest(key, known[:simple], `a key is "<profile>-<level>" or one of`)
 			}
 			return &diag.Error{Message: fmt.Sprintf("the select's key %q is no profile and no level", key), Help: help}
 		}

@@ -187,7 +187,11 @@ func TestEveryCommandUsesTheCacheAndWarnsOnce(t *testing.T) {
 	newCheckout(t).cook("--remote-cache", server.URL(), "--remote-upload")
 	for warnings := range 2 {
 		for _, args := range []string{"ls", "why :final", "graph", "diff", "report", "pack"} {
-			out, err := newCheckout(t).command(append(strings.Fields(args), "--remote-cache", server.URL())...).CombinedOutput()
+			c := newCheckout(t)
+			out, err := c.command(append(strings.Fields(args), "--remote-cache", server.URL())...).CombinedOutput()
+			if args == "ls" && warnings == 0 && holds(t, c.store, "note 7\nnote 7") {
+				t.Error("ls downloaded an output that it does not read")
+			}
 			if ran := bytes.Contains(out, []byte("command //:draft")); err != nil || ran != (warnings > 0) || bytes.Count(out, []byte("the remote cache at")) != warnings {
 				t.Errorf("%s: %v; want %d warnings, and commands to run only with one:\n%s", args, err, warnings, out)
 			}

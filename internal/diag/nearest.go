@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -39,4 +40,21 @@ func DidYouMean(name string, candidates []string) string {
 		return fmt.Sprintf("did you mean %q?", near[0])
 	}
 	return ""
+}
+
+// Suggest returns DidYouMean, or else lists the candidates after a lead such as "the levels are".
+func Suggest(name string, candidates []string, lead string) string {
+	if help := DidYouMean(name, candidates); help != "" || len(candidates) == 0 {
+		return help
+	}
+	return lead + " " + strings.Join(candidates, ", ")
+}
+
+// Quoted joins names, each in quotation marks.
+func Quoted(names []string, separator string) string {
+	list := make([]string, len(names))
+	for i, name := range names {
+		list[i] = strconv.Quote(name)
+	}
+	return strings.Join(list, separator)
 }

@@ -1,4 +1,5 @@
-// Package builtin lists the passes that come with Galley.
+// Package builtin lists the passes that come with Galley. Each of them passes the conformance suite of passtest,
+// and each call of Registry gives a registry of its own, which the caller may add to.
 package builtin
 
 import (

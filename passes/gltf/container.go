@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/galley/galley/internal/diag"
+	"github.com/galley/galley/internal/sniff"
 	"github.com/galley/galley/passes/world"
 )
 
@@ -46,10 +47,10 @@ func problem(name, format string, args ...any) *diag.Error {
 
 // checkPointer refuses a Git LFS pointer.
 func checkPointer(name string, data []byte) error {
-	if !bytes.HasPrefix(data, []byte("version https://git-lfs.github.com/spec/")) {
+	if !sniff.IsLFSPointer(data) {
 		return nil
 	}
-	return &diag.Error{Message: name + " is a Git LFS pointer, not the file itself", Help: "run: git lfs pull"}
+	return &diag.Error{Message: name + " is a Git LFS pointer, not the file itself", Help: sniff.LFSHelp}
 }
 
 func open(name string, data []byte) (container, error) {
@@ -65,10 +66,10 @@ func open(name string, data []byte) (container, error) {
 		}
 		text = bytes.TrimRight(text, "\x00") // some exporters pad with zeros
 	}
-	if bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff")) {
+	if sniff.IsUTF16(text) {
 		return c, problem(name, "the file is in UTF-16; save it as UTF-8")
 	}
-	text = bytes.TrimPrefix(text, []byte("\xef\xbb\xbf"))
+	text = sniff.TrimMark(text)
 	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		return c, problem(name, "this is not a glTF or GLB file; export it again")
 	}

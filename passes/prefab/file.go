@@ -18,6 +18,7 @@ import (
 
 	"github.com/galley/galley/internal/diag"
 	"github.com/galley/galley/internal/names"
+	"github.com/galley/galley/internal/sniff"
 	"github.com/galley/galley/passes/state"
 	"github.com/galley/galley/passes/world"
 	"github.com/galley/galley/rules/decl"
@@ -32,8 +33,6 @@ const (
 	MaxNesting  = 64      // prefabs within prefabs
 	maxBrackets = 1000    // JSON values within each other
 )
-
-const byteOrderMark = "\xef\xbb\xbf"
 
 // A File is a prefab, a .world file, or the entities of a BUILD file, with every path resolved.
 type File struct {
@@ -102,7 +101,7 @@ func (f *File) report(problem *fault) *diag.Error {
 
 // Parse reads a file. One whose name ends in .world may have any number of roots; any other is a prefab, and has one.
 func Parse(name string, data []byte) (*File, error) {
-	f := &File{Name: name, text: bytes.TrimPrefix(data, []byte(byteOrderMark))}
+	f := &File{Name: name, text: sniff.TrimMark(data)}
 	f.tree = sync.OnceValues(func() (hujson.Value, error) { return parseTree(f.text) })
 	document, err := f.document()
 	if err != nil {
@@ -127,8 +126,8 @@ func (f *File) document() (world.JSON, error) {
 		return "", &diag.Error{Pos: pos, Message: message, Help: help}
 	}
 	switch {
-	case bytes.HasPrefix(f.text, []byte("version https://git-lfs")):
-		return refuse(diag.Pos{File: f.Name}, "this is a Git LFS pointer, not the file itself", "run: git lfs pull")
+	case sniff.IsLFSPointer(f.text):
+		return refuse(diag.Pos{File: f.Name}, "this is a Git LFS pointer, not the file itself", sniff.LFSHelp)
 	case !utf8.Valid(f.text) || bytes.IndexByte(f.text, 0) >= 0:
 		return refuse(diag.Pos{File: f.Name}, "the file is not in UTF-8", "save it as UTF-8")
 	case nesting(f.text) > maxBrackets:

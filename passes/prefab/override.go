@@ -33,19 +33,11 @@ func (v verdict) warning() *diag.Error {
 func drifted(name string, known []string, format string, args ...any) *diag.Error {
 	d := &diag.Error{Message: fmt.Sprintf(format, args...)}
 	if near := diag.Nearest(name, known); len(near) > 0 {
-		d.Help = "did you mean " + quoteAll(near[:min(len(near), 3)], " or ") + "?"
+		d.Help = "did you mean " + diag.Quoted(near[:min(len(near), 3)], " or ") + "?"
 	} else if len(known) > 0 {
-		d.Help = "it has " + quoteAll(known[:min(len(known), 8)], ", ")
+		d.Help = "it has " + diag.Quoted(known[:min(len(known), 8)], ", ")
 	}
 	return d
-}
-
-func quoteAll(list []string, separator string) string {
-	quoted := make([]string, len(list))
-	for i, name := range list {
-		quoted[i] = strconv.Quote(name)
-	}
-	return strings.Join(quoted, separator)
 }
 
 // find returns the part at an address: a uid or a name, then "/" and an address within that instance.

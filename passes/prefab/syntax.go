@@ -9,6 +9,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/galley/galley/internal/names"
+	"github.com/galley/galley/internal/sniff"
 	"github.com/galley/galley/passes/world"
 )
 
@@ -182,8 +183,8 @@ func (d *draft) bytes(original []byte) ([]byte, error) {
 	if bytes.Contains(original, []byte("\r\n")) {
 		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
 	}
-	if bytes.HasPrefix(original, []byte(byteOrderMark)) {
-		text = append([]byte(byteOrderMark), text...)
+	if bytes.HasPrefix(original, []byte(sniff.ByteOrderMark)) {
+		text = append([]byte(sniff.ByteOrderMark), text...)
 	}
 	return text, nil
 }

@@ -19,11 +19,11 @@ const (
 	VariantKey = "variant" // of KHR_materials_variants
 )
 
-// LODClass is the class of the axes that MSFT_lod reads as.
-const LODClass = "lod"
+// lodClass is the class of the axes that MSFT_lod reads as.
+const lodClass = "lod"
 
-// MaxValues is the most values that a declared axis may have.
-const MaxValues = 64
+// maxValues is the most values that a declared axis may have.
+const maxValues = 64
 
 // An Axis is a variable of a world.
 type Axis struct {
@@ -65,8 +65,8 @@ func (a Axis) Check() error {
 		return fmt.Errorf(`the axis key %q holds ":" or ";"`, a.Key)
 	case strings.ContainsAny(a.Class, ":;"):
 		return fmt.Errorf(`the class %q of the axis %q holds ":" or ";"`, a.Class, a.Key)
-	case len(a.Domain()) == 0 || len(a.Values) > MaxValues:
-		return fmt.Errorf("the axis %q has %d values; it needs 1 to %d", a.Key, len(a.Values), MaxValues)
+	case len(a.Domain()) == 0 || len(a.Values) > maxValues:
+		return fmt.Errorf("the axis %q has %d values; it needs 1 to %d", a.Key, len(a.Values), maxValues)
 	}
 	for i, name := range a.Values {
 		switch {

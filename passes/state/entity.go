@@ -55,6 +55,9 @@ func (r *resolver) visit(e world.ID, above place) error {
 }
 
 func (r *resolver) resolveEntity(e world.ID, above place) (here place, err error) {
+	if r.cookOnly {
+		return r.resolveOnCook(e, above)
+	}
 	w := r.w
 	here = place{scope: above.scope, gone: above.gone, moving: above.moving, departs: above.departs}
 	if placed := w.Get(e, Placed); placed != "" {

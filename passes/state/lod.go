@@ -38,7 +38,7 @@ func chains(w *world.World) []chain {
 		if name == "" {
 			name = strconv.Itoa(int(id))
 		}
-		c.axis = Axis{Key: LODClass + "." + name, Class: LODClass}
+		c.axis = Axis{Key: lodClass + "." + name, Class: lodClass}
 		for level := range len(c.lower) + 1 {
 			c.axis.Values = append(c.axis.Values, strconv.Itoa(level))
 		}

@@ -5,9 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/galley/galley/internal/diag"
 	"github.com/galley/galley/passes"
 	"github.com/galley/galley/passes/world"
+)
+
+// The name of the pass, and its version, which changes whenever it would make another world.
+const (
+	Name    = "resolve-state"
+	Version = "4"
 )
 
 // Pass returns the pass resolve-state.
@@ -15,8 +20,8 @@ func Pass() *passes.Pass {
 	edited := []string{world.When, world.Axes, world.State, world.States, world.Model, Placed, "extensions",
 		"translation", "rotation", "scale", "matrix", "mesh", "skin", "camera", "weights", screenCoverage}
 	return &passes.Pass{
-		Name:    "resolve-state",
-		Version: "4",
+		Name:    Name,
+		Version: Version,
 		Doc: "Gives axes their values, and removes what those rule out. An axis takes its assigned value, else the " +
 			"saved state, else the value of its class, else its default; one that is kept, or gets no value, stays open.",
 		Options: []passes.Option{
@@ -49,6 +54,8 @@ type Request struct {
 	Keep        []string
 	// Quiet leaves out the counts of keys and axes, for a second round with the same request.
 	Quiet bool
+
+	cookOnly bool // see CookPass
 }
 
 // ParseRequest reads and checks the options of resolve-state.
@@ -77,7 +84,7 @@ func ParseRequest(options passes.Options) (request Request, err error) {
 }
 
 func errBuiltIn(key, how string) error {
-	return fmt.Errorf("the axis %q is built in and cannot be %s; choose it with --%s", key, how, strings.TrimPrefix(key, "cook."))
+	return fmt.Errorf("the axis %q is built in and cannot be %s; choose it with --%s", key, how, strings.TrimPrefix(key, CookPrefix))
 }
 
 func parsePairs(option string, options passes.Options) (Assignment, error) {
@@ -114,44 +121,6 @@ func Preview(w *world.World, values Assignment) (*world.World, error) {
 		return nil, err
 	}
 	return shown, shown.Err()
-}
-
-// Overlooked returns a warning for a world that is about to ship with a condition on the cook, which no game can resolve.
-// For any other it returns nil.
-func Overlooked(w *world.World) *diag.Error {
-	warning := func(kind world.Kind, id world.ID, text world.JSON) *diag.Error {
-		for _, key := range []string{LevelKey, ProfileKey} {
-			if strings.Contains(string(text), key) {
-				return &diag.Error{
-					Message: fmt.Sprintf("%s ships whatever its condition on %s says, since nothing has resolved it", w.Describe(kind, id), key),
-					Help:    "end the pipeline with resolve-state",
-				}
-			}
-		}
-		return nil
-	}
-	for _, name := range []string{world.When, world.States} {
-		for e, text := range w.Column(name) {
-			if found := warning(world.Node, e, text); found != nil {
-				return found
-			}
-		}
-	}
-	for id, mesh := range w.Items(world.Mesh) {
-		if meshHasState(mesh) {
-			if found := warning(world.Mesh, id, mesh); found != nil {
-				return found
-			}
-		}
-	}
-	for _, a := range w.Attached() {
-		if a.World != nil {
-			if found := Overlooked(a.World); found != nil {
-				return found
-			}
-		}
-	}
-	return nil
 }
 
 // Open returns the global axes of a world, those of variants and levels of detail included.

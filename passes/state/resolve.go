@@ -94,11 +94,13 @@ func hasState(w *world.World) bool {
 
 func (r *resolver) resolve() error {
 	before := take(r.w)
-	if err := r.bindGlobals(); err != nil {
-		return err
-	}
-	if err := r.resolveLODs(); err != nil {
-		return err
+	if !r.cookOnly {
+		if err := r.bindGlobals(); err != nil {
+			return err
+		}
+		if err := r.resolveLODs(); err != nil {
+			return err
+		}
 	}
 	// A lower level of detail is visited with the entity that it stands in for.
 	lower := lowerLevels(r.w)
@@ -121,7 +123,7 @@ func (r *resolver) resolve() error {
 			r.log.Drop(world.Animation.String(), 1)
 		}
 	}
-	if err := r.sweep(before); err != nil {
+	if err := r.sweep(before); err != nil || r.cookOnly {
 		return err
 	}
 	r.storeGlobals()

@@ -3,7 +3,6 @@ package state
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/galley/galley/internal/diag"
 	"github.com/galley/galley/passes/world"
@@ -77,9 +76,11 @@ func (r *resolver) check(s *scope, c Condition) error {
 	for _, clause := range c {
 		for _, literal := range clause {
 			domain, _ := r.lookup(s, literal.Key)
-			if domain == nil {
+			if domain == nil && r.cookOnly {
+				continue
+			} else if domain == nil {
 				return &diag.Error{Message: fmt.Sprintf("the condition is on the axis %q, which is not declared", literal.Key),
-					Help: suggest(literal.Key, s.keys(), "the axes here are")}
+					Help: diag.Suggest(literal.Key, s.keys(), "the axes here are")}
 			}
 			for _, value := range literal.Values {
 				if !slices.Contains(domain, value) {
@@ -92,14 +93,7 @@ func (r *resolver) check(s *scope, c Condition) error {
 }
 
 func errNoValue(key, value string, domain []string) error {
-	return &diag.Error{Message: fmt.Sprintf("the axis %q has no value %q", key, value), Help: suggest(value, domain, "its values are")}
-}
-
-func suggest(name string, known []string, intro string) string {
-	if help := diag.DidYouMean(name, known); help != "" || len(known) == 0 {
-		return help
-	}
-	return intro + " " + strings.Join(known, ", ")
+	return &diag.Error{Message: fmt.Sprintf("the axis %q has no value %q", key, value), Help: diag.Suggest(value, domain, "its values are")}
 }
 
 // within says where an error was found.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 )
 
-// MaxAccessorBytes is the most that one accessor may hold.
-const MaxAccessorBytes = 1 << 30
+// maxAccessorBytes is the most that one accessor may hold.
+const maxAccessorBytes = 1 << 30
 
 // ErrCompressed reports data that is only there in compressed form. A pass leaves it as it is.
 var ErrCompressed = errors.New("its data is compressed")
@@ -69,8 +69,8 @@ func (w *World) checkSpan(s Span) error {
 		return errors.New("has no valid type and componentType")
 	case s.Count <= 0 || s.Offset < 0:
 		return errors.New("has no valid count and byteOffset")
-	case s.Count > MaxAccessorBytes/size:
-		return fmt.Errorf("has %d elements, which is over the limit of %d bytes", s.Count, MaxAccessorBytes)
+	case s.Count > maxAccessorBytes/size:
+		return fmt.Errorf("has %d elements, which is over the limit of %d bytes", s.Count, maxAccessorBytes)
 	case s.View == None:
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/galley/galley/internal/diag"
 	"github.com/galley/galley/internal/names"
+	"github.com/galley/galley/internal/sniff"
 )
 
 // A linker rewrites one file.
@@ -99,7 +100,7 @@ func (l *linker) edit(ref Ref, to Link) (edit, error) {
 
 func (l *linker) quoting() quoting {
 	if l.quote == nil {
-		switch text := bytes.TrimSpace(bytes.TrimPrefix(l.data, []byte(byteOrderMark))); {
+		switch text := bytes.TrimSpace(sniff.TrimMark(l.data)); {
 		case jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)):
 			l.quote = jsonText{}
 		case bytes.HasPrefix(text, []byte("<")):

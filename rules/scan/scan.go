@@ -11,6 +11,7 @@ import (
 
 	"github.com/galley/galley/internal/diag"
 	"github.com/galley/galley/internal/names"
+	"github.com/galley/galley/internal/sniff"
 )
 
 // GodotProject is the file that marks the folder which res:// stands for.
@@ -57,8 +58,6 @@ type source struct {
 	refs      []Ref
 }
 
-const byteOrderMark = "\ufeff"
-
 // Scan returns the references of a file, in the order written. It finds none in a file that Handles refuses.
 // For a Godot file, godotRoot is the folder of the nearest GodotProject at or above it, or "" when there is none.
 func Scan(path string, data []byte, godotRoot string) ([]Ref, error) {
@@ -66,7 +65,7 @@ func Scan(path string, data []byte, godotRoot string) ([]Ref, error) {
 	if !known {
 		return nil, nil
 	}
-	s := &source{path: path, godotRoot: godotRoot, data: data, start: len(data) - len(bytes.TrimPrefix(data, []byte(byteOrderMark)))}
+	s := &source{path: path, godotRoot: godotRoot, data: data, start: len(data) - len(sniff.TrimMark(data))}
 	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
 		return nil, s.errorAt(0, "the file is UTF-16 text, in which its references cannot be found", "save it as UTF-8")
 	}

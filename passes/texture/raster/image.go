@@ -18,6 +18,7 @@ import (
 	"golang.org/x/image/webp"
 
 	"github.com/galley/galley/internal/diag"
+	"github.com/galley/galley/internal/sniff"
 )
 
 // Version changes whenever this package would make other bytes from the same input.
@@ -65,8 +66,8 @@ func Open(data []byte) (*Image, error) {
 		im, err = openWhole(data, "JPEG", jpeg.DecodeConfig, jpeg.Decode)
 	case len(data) >= 12 && string(data[:4]) == "RIFF" && string(data[8:12]) == "WEBP":
 		im, err = openWhole(data, "WebP", webp.DecodeConfig, webp.Decode)
-	case bytes.HasPrefix(data, []byte("version https://git-lfs.github.com/spec/")):
-		err = &diag.Error{Message: "it is a Git LFS pointer, not the image itself", Help: "run: git lfs pull"}
+	case sniff.IsLFSPointer(data):
+		err = &diag.Error{Message: "it is a Git LFS pointer, not the image itself", Help: sniff.LFSHelp}
 	default:
 		err = ErrFormat
 	}
