@@ -15,7 +15,8 @@ func TestErrors(t *testing.T) {
 	h.config.Profile = "web"
 	for _, c := range [][2]string{
 		{`asets(name = "a")`, "town/BUILD:1:1: undefined: asets\n  help: did you mean \"assets\"?"},
-		{"qqqqq\nzzzzz", "town/BUILD:1:1: undefined: qqqqq\ntown/BUILD:2:1: undefined: zzzzz"},
+		{"qqqqq\nzzzzz", "town/BUILD:1:1: undefined: qqqqq\ntown/BUILD:2:1: undefined: zzzzz\n" +
+			"  help: if this is another tool's file, put an empty BUILD.galley beside it, or list it in project(ignore = [...])"},
 		{`assets(name = "a" srcs = [])`, "town/BUILD:1:23: syntax error: got identifier, want ','"},
 		{"\xff\xfea\x00", "town/BUILD: the file is UTF-16 text\n  help: save it as UTF-8"},
 		{`assets(name = "a", src = [])`, "town/BUILD:1:7: assets() has no argument \"src\"\n  help: did you mean \"srcs\"?"},

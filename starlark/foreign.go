@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/galley/galley/internal/diag"
 	"github.com/galley/galley/internal/names"
@@ -21,14 +22,21 @@ func explainForeign(path string, source []byte, err error) error {
 	if slices.ContainsFunc(calls, func(call [][]byte) bool { return predeclared().Has(string(call[1])) }) {
 		return err
 	}
-	first, worded := errors.AsType[*diag.Error](diag.Split(err)[0])
-	if !worded || first.Pos.File != path {
-		return err
+	errs := diag.Split(err)
+	for i, one := range slices.Backward(errs) {
+		problem, worded := errors.AsType[*diag.Error](one)
+		if worded && problem.Pos.File == path && looksForeign(problem) {
+			hinted := *problem
+			hinted.Help = "if this is another tool's file, put an empty BUILD.galley beside it, or list it in project(ignore = [...])"
+			errs[i] = &hinted
+			return errors.Join(errs...)
+		}
 	}
-	problem := *first
-	if problem.Help != "" {
-		problem.Details = append(slices.Clip(problem.Details), problem.Help)
-	}
-	problem.Help = "if this is another tool's file, put an empty BUILD.galley beside it, or list it in project(ignore = [...])"
-	return &problem
+	return err
+}
+
+// looksForeign reports whether an error is a load of Bazel's, or text that is no near miss of this language.
+func looksForeign(problem *diag.Error) bool {
+	return strings.Contains(problem.Message, ".bzl") ||
+		problem.Help == "" && (strings.HasPrefix(problem.Message, "undefined: ") || strings.HasPrefix(problem.Message, "syntax error: "))
 }

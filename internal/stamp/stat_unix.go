@@ -40,7 +40,7 @@ func (d descriptor) Read(p []byte) (int, error) {
 	for {
 		n, err := unix.Read(int(d), p)
 		switch {
-		case err == unix.EINTR: //nolint:errorlint // a bare errno
+		case err == unix.EINTR:
 		case err != nil:
 			return 0, err
 		case n == 0 && len(p) > 0:

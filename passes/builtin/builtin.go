@@ -1,5 +1,5 @@
-// Package builtin lists the passes that come with Galley. Each of them passes the conformance suite of passtest,
-// and each call of Registry gives a registry of its own, which the caller may add to.
+// Package builtin lists the passes that come with Galley. It promises that each one takes care of the cells of a world
+// that has been split, and that no caller shares its registry with another.
 package builtin
 
 import (
