@@ -7,14 +7,12 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
+	"github.com/galley/galley/internal/diag"
 	"github.com/galley/galley/internal/digest"
 )
 
@@ -30,28 +28,11 @@ func Limit() (int64, error) {
 	if text == "" {
 		return defaultLimit, nil
 	}
-	limit, err := ParseSize(text)
+	limit, err := diag.ParseSize(text)
 	if err != nil {
 		return 0, fmt.Errorf("GALLEY_CACHE_SIZE: %w", err)
 	}
 	return limit, nil
-}
-
-// ParseSize reads a size such as "500MB" or "2 GiB".
-func ParseSize(text string) (int64, error) {
-	upper := strings.ToUpper(strings.TrimSpace(text))
-	number := strings.TrimRight(upper, "KMGTIB")
-	prefix, binary := strings.CutSuffix(strings.TrimSuffix(upper[len(number):], "B"), "I")
-	power := slices.Index([]string{"", "K", "M", "G", "T"}, prefix)
-	base := 1000.0
-	if binary {
-		base = 1024
-	}
-	size, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if size *= math.Pow(base, float64(power)); err != nil || power < 0 || !(size >= 0 && size < math.MaxInt64) {
-		return 0, fmt.Errorf("%q is not a size; write it like 500MB or 20GB", text)
-	}
-	return int64(size), nil
 }
 
 // Stats describes the content of a store.

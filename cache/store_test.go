@@ -196,14 +196,6 @@ func TestFlushEnforcesTheCap(t *testing.T) {
 	}
 }
 
-func TestParseSize(t *testing.T) {
-	for text, want := range map[string]int64{"0": 0, "12B": 12, "1.5 kb": 1500, "2GiB": 2 << 30, "20G": 20e9, "": -1, "-1": -1, "NaN": -1, "3MM": -1, "1e30": -1} {
-		if got, err := ParseSize(text); (err != nil) != (want < 0) || err == nil && got != want {
-			t.Errorf("ParseSize(%q) = %d, %v", text, got, err)
-		}
-	}
-}
-
 func BenchmarkPut(b *testing.B) {
 	s, data := open(b, b.TempDir()), content(0, 4500)
 	for n := 0; b.Loop(); n++ {

@@ -14,6 +14,7 @@ import (
 	"github.com/galley/galley/graph"
 	"github.com/galley/galley/internal/digest"
 	"github.com/galley/galley/internal/names"
+	"github.com/galley/galley/internal/sniff"
 	"github.com/galley/galley/internal/stamp"
 	"github.com/galley/galley/internal/wire"
 )
@@ -66,11 +67,9 @@ func (e *Engine) readDisk(path string) ([]byte, stamp.Stamp) {
 	return value, seen
 }
 
-const lfsHeader = "version https://git-lfs.github.com/spec/"
-
 // head keeps the start of what is written to it.
 type head struct {
-	data [len(lfsHeader)]byte
+	data [len(sniff.LFSHeader)]byte
 	size int
 }
 
@@ -100,7 +99,7 @@ func (e *Engine) readFile(path string) ([]byte, stamp.Stamp, error) {
 		e.recent.put(f.digest, kept.Bytes())
 	}
 	const pointerLimit = 1024 // by the Git LFS specification
-	f.pointer = f.size < pointerLimit && string(start.data[:]) == lfsHeader
+	f.pointer = f.size < pointerLimit && string(start.data[:]) == sniff.LFSHeader
 	w := make(wire.Writer, 0, 48)
 	w.String("")
 	f.encode(&w)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/galley/galley/internal/names"
+	"github.com/galley/galley/internal/sniff"
 )
 
 // MaxDepfile is the size limit of a depfile, in bytes.
@@ -17,7 +18,7 @@ const MaxDepfile = 64 << 20
 // ParseDepfile returns the prerequisites of every rule of a Make-style depfile, in order. As in GCC's output, a
 // backslash escapes only a blank, "#", ":" or the end of a line, so Windows paths need no escaping.
 func ParseDepfile(data []byte) ([]string, error) {
-	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	data = bytes.ReplaceAll(sniff.TrimMark(data), []byte("\r\n"), []byte("\n"))
 	data = append(data, '\n', '\n')
 	var deps []string
 	var word []byte
