@@ -74,6 +74,7 @@ func (c *chain) open(e entry) (err error) {
 	if e.maker == "" {
 		c.file, err = c.sourceFile(c.path, e)
 		c.source = output{c.path, c.file}
+		c.embed(e.aliases()...)
 		return err
 	}
 	g, err := c.generated(e.maker)

@@ -111,6 +111,7 @@ type diskEntry struct {
 	name    string
 	folder  bool
 	problem string // why it cannot be used
+	real    string // for a symbolic link, the name of what it leads to
 }
 
 func (e *Engine) readFolder(path string) ([]byte, stamp.Stamp, error) {
@@ -130,37 +131,39 @@ func (e *Engine) readFolder(path string) ([]byte, stamp.Stamp, error) {
 		entry := diskEntry{name: found.Name(), folder: found.IsDir()}
 		if found.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
 			seen = stamp.Unknown // what a link leads to can change while its folder does not
-			entry.folder, entry.problem = e.followLink(filepath.Join(path, entry.name))
+			entry.real, entry.folder, entry.problem = e.followLink(filepath.Join(path, entry.name))
 		} else if !entry.folder && !found.Type().IsRegular() {
 			entry.problem = "is not a regular file"
 		}
 		w.String(entry.name)
 		w.Bool(entry.folder)
 		w.String(entry.problem)
+		w.String(entry.real)
 	}
 	return w, seen, nil
 }
 
-func (e *Engine) followLink(path string) (folder bool, problem string) {
+func (e *Engine) followLink(path string) (name string, folder bool, problem string) {
 	target, err := filepath.EvalSymlinks(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return false, "is a symbolic link to something that does not exist"
+		return "", false, "is a symbolic link to something that does not exist"
 	} else if err != nil {
-		return false, "is a symbolic link that loops or cannot be followed"
+		return "", false, "is a symbolic link that loops or cannot be followed"
 	}
-	if inside, err := filepath.Rel(e.root, target); err != nil || !filepath.IsLocal(inside) {
-		return false, "is a symbolic link that leaves the project"
+	inside, err := filepath.Rel(e.root, target)
+	if err != nil || !filepath.IsLocal(inside) {
+		return "", false, "is a symbolic link that leaves the project"
 	}
 	info, _ := stamp.Of(target)
 	for above := filepath.Dir(path); info.Folder && len(above) >= len(e.root); above = filepath.Dir(above) {
 		if real, _ := filepath.EvalSymlinks(above); real == target {
-			return false, "is a symbolic link that loops back to a folder that holds it"
+			return "", false, "is a symbolic link that loops back to a folder that holds it"
 		}
 		if above == e.root {
 			break
 		}
 	}
-	return info.Folder, ""
+	return names.Normal(filepath.ToSlash(inside)), info.Folder, ""
 }
 
 // openDiskValue returns a reader of a Disk node's content, or nil if it is absent.
@@ -201,7 +204,7 @@ func (t task) diskFolder(path string) ([]diskEntry, bool, error) {
 	if r == nil {
 		return nil, false, errors.Join(err, unreadable)
 	}
-	return wire.ReadList(r, func(r *wire.Reader) diskEntry { return diskEntry{r.String(), r.Bool(), r.String()} }), true, nil
+	return wire.ReadList(r, func(r *wire.Reader) diskEntry { return diskEntry{r.String(), r.Bool(), r.String(), r.String()} }), true, nil
 }
 
 // A movedError says that a file was saved while the cook used it. The cook starts again.

@@ -12,6 +12,7 @@ type entry struct {
 	// in every layer that has it.
 	disk    []string
 	problem string // why it cannot be used, as a predicate: "is not a regular file"
+	real    string // what it is another name for, if a symbolic link leads to it. Excluding that bars it
 	maker   string // the label that generates it
 	claim   string // the label of the assets() that says how it cooks
 }
@@ -28,9 +29,10 @@ func (e entry) is(flag entryFlags) bool { return e.flags&flag != 0 }
 
 func (e entry) encode() []byte {
 	w := wire.Writer{byte(e.flags)}
-	if e.disk != nil || e.problem != "" || e.maker != "" || e.claim != "" {
+	if e.disk != nil || e.problem != "" || e.real != "" || e.maker != "" || e.claim != "" {
 		w.Strings(e.disk)
 		w.String(e.problem)
+		w.String(e.real)
 		w.String(e.maker)
 		w.String(e.claim)
 	}
@@ -41,9 +43,17 @@ func decodeEntry(data []byte) entry {
 	e := entry{flags: entryFlags(data[0])}
 	if len(data) > 1 {
 		r := wire.NewReader(data[1:])
-		e.disk, e.problem, e.maker, e.claim = r.Strings(), r.String(), r.String(), r.String()
+		e.disk, e.problem, e.real, e.maker, e.claim = r.Strings(), r.String(), r.String(), r.String(), r.String()
 	}
 	return e
+}
+
+// aliases returns the other name of the entry's content, if it has one.
+func (e entry) aliases() []string {
+	if e.real == "" {
+		return nil
+	}
+	return []string{e.real}
 }
 
 // places returns where the entry at a path lies on disk.

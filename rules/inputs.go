@@ -125,7 +125,7 @@ func (t task) fetch(sources []source) ([]output, []string, error) {
 			if files[i].file, err = sourceOf(s.path, keys[i].Name, values[i]); err != nil {
 				errs = append(errs, err)
 			}
-			embeds = append(embeds, s.path)
+			embeds = append(append(embeds, s.path), entries[i].aliases()...)
 		}
 	}
 	return files, embeds, errors.Join(errs...)

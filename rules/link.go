@@ -88,6 +88,7 @@ func (c *chain) addFound(edges []cookrule.Edge) error {
 			continue
 		}
 		p, _, e, err := c.origin(asset)
+		c.embed(e.aliases()...)
 		if err == nil && passes.IsModel(asset) || names.IsLabel(asset) && err == nil {
 			err = c.declare(p.Refs)
 		}

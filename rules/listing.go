@@ -37,7 +37,7 @@ func computeListing(t task, folder string) (graph.Value, error) {
 	if err != nil {
 		return graph.Value{}, err
 	}
-	layers, err := t.layersOf(folder, project)
+	layers, real, err := t.layersOf(folder, project)
 	if err != nil {
 		return graph.Value{}, err
 	}
@@ -63,6 +63,9 @@ func computeListing(t task, folder string) (graph.Value, error) {
 			continue
 		}
 		for _, item := range found {
+			if real != "" && item.real == "" && layer == layers[0] {
+				item.real = names.Join(real, names.Normal(item.name))
+			}
 			if onDisk := names.Join(layer, item.name); !slices.Contains(skipped, onDisk) && (item.folder || !t.isReport(onDisk)) {
 				addEntry(entries, folder, onDisk, item, project.Ignore)
 			}
@@ -92,23 +95,24 @@ func marksForeignFolder(e diskEntry) bool {
 	return e.name == ProjectFile || e.name == packsMark || e.name == storeMark || publish.Marks(e.name)
 }
 
-func (t task) layersOf(folder string, project *decl.Project) ([]string, error) {
+// layersOf returns where a folder lies on disk and, if a symbolic link leads to the first of those, its other name.
+func (t task) layersOf(folder string, project *decl.Project) ([]string, string, error) {
 	if folder != "" {
 		e, ok, err := t.listed(folder)
 		if !ok || !e.is(isFolder) || e.is(ignored) {
-			return nil, err
+			return nil, "", err
 		}
-		return e.places(folder), nil
+		return e.places(folder), e.real, nil
 	}
 	if !slices.ContainsFunc(project.Profiles, func(p decl.Profile) bool { return len(p.Overlays) > 0 }) {
-		return []string{""}, nil
+		return []string{""}, "", nil
 	}
 	profile, err := t.input(profileInput)
 	overlays := project.Profile(profile).Overlays
 	for _, overlay := range overlays {
 		err = errors.Join(err, t.checkOverlay(overlay))
 	}
-	return append(overlays, ""), err
+	return append(overlays, ""), "", err
 }
 
 // checkOverlay refuses an overlay that is reached through a bad link, since no listing looks at the way to it.
@@ -139,7 +143,7 @@ func addEntry(entries map[string]entry, folder, onDisk string, item diskEntry, i
 		entries[name] = earlier
 		return
 	}
-	e := entry{problem: item.problem}
+	e := entry{problem: item.problem, real: item.real}
 	if onDisk != path {
 		e.disk = []string{onDisk}
 	}
