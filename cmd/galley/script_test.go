@@ -41,6 +41,7 @@ func scriptParams() testscript.Params {
 			env.Setenv("GALLEY_CACHE_DIR", filepath.Join(env.WorkDir, ".store"))
 			env.Setenv("GALLEY_CORPUS", os.Getenv("GALLEY_CORPUS"))
 			env.Setenv("NODE_PATH", os.Getenv("NODE_PATH"))
+			env.Setenv("GORACE", os.Getenv("GORACE"))
 			return nil
 		},
 		Condition: func(condition string) (bool, error) {
