@@ -34,7 +34,7 @@ func (a *app) declare(root *cobra.Command) {
 	set.StringVarP(&a.dir, "directory", "C", "", "run as if started in this `folder`")
 	set.StringVar(&a.config.Level, "level", "", "the `level` to cook (default the lowest, usually development)")
 	set.StringVar(&a.config.Profile, "profile", "", "the `profile` to cook for (default default)")
-	set.IntVarP(&a.jobs, "jobs", "j", 0, "how many steps run at once (default one a processor)")
+	set.IntVarP(&a.jobs, "jobs", "j", 0, "how many steps run at once (default one more than there are processors)")
 	set.StringVar(&a.out, "out", "", "the output `folder` (default cooked/<profile>-<level>)")
 	set.StringVar(&a.cacheDir, "cache-dir", "", "the store's `folder` (default $GALLEY_CACHE_DIR, or galley in the user's cache folder)")
 	set.BoolVar(&a.noCache, "no-cache", false, "use and keep no cached result")

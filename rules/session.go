@@ -105,7 +105,7 @@ func (e *Engine) serve(ctx context.Context, request Request, counts *tally, answ
 	if request.Observer == nil {
 		request.Observer = silent{}
 	}
-	request.Jobs = cmp.Or(request.Jobs, runtime.NumCPU())
+	request.Jobs = cmp.Or(request.Jobs, runtime.NumCPU()+1) // one more, to fill the moments in which another waits
 	counts.began = time.Now()
 	unlock, err := e.lock(ctx, request.Observer.Waiting)
 	if err != nil {

@@ -69,11 +69,12 @@ func benchmarks() []benchmark {
 
 // A bench is one run of this program.
 type bench struct {
-	dir    string
-	galley string
-	jobs   int
-	runs   int // 0 to suit each case
-	count  int // of names made by fresh
+	dir     string
+	galley  string
+	jobs    int
+	ourJobs int // 0 for the default
+	runs    int // 0 to suit each case
+	count   int // of names made by fresh
 }
 
 func main() {
@@ -96,10 +97,15 @@ func run() (err error) {
 	b := &bench{}
 	flag.StringVar(&b.dir, "dir", "", "work in this folder, and keep its trees for the next run (default: a temporary one)")
 	flag.StringVar(&b.galley, "galley", "", "the binary to measure (default: build ./cmd/galley)")
-	flag.IntVar(&b.jobs, "j", runtime.NumCPU(), "jobs, for Galley and its peers alike")
+	flag.IntVar(&b.jobs, "j", runtime.NumCPU(), "jobs of the peers, and of Galley if this is given (it has a default of its own)")
 	flag.IntVar(&b.runs, "runs", 0, "runs of each program in each case (default: more for quick cases)")
 	flag.Usage = usage
 	flag.Parse()
+	flag.Visit(func(given *flag.Flag) {
+		if given.Name == "j" {
+			b.ourJobs = b.jobs
+		}
+	})
 	chosen, sizes, err := choose(flag.Args())
 	if err != nil {
 		return err
@@ -113,7 +119,7 @@ func run() (err error) {
 	if err := b.setUp(); err != nil {
 		return err
 	}
-	fmt.Printf("%s/%s, %d cores, %d jobs. Times are medians.\n\n%s", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.jobs, tableHead)
+	fmt.Printf("%s/%s, %d cores, %d jobs for the peers. Times are medians.\n\n%s", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.jobs, tableHead)
 	var failures []error
 	note := func(name string, err error) {
 		if err != nil {

@@ -129,7 +129,7 @@ func settle() error { return exec.Command("sync").Run() }
 
 // galleyIn returns the contender that runs a command of Galley in a project.
 func (b *bench) galleyIn(project, store string, args ...string) contender {
-	return contender{dir: project, commands: [][]string{slices.Concat([]string{b.galley}, args, []string{"--cache-dir", store, "-j", strconv.Itoa(b.jobs)})}}
+	return contender{dir: project, commands: [][]string{slices.Concat([]string{b.galley}, args, []string{"--cache-dir", store, "-j", strconv.Itoa(b.ourJobs)})}}
 }
 
 // coldCook returns the contender that cooks a project with no store, snapshot or outputs.

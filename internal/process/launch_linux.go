@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -23,7 +26,17 @@ type launcher struct {
 	buffer   []byte
 }
 
+// makeRoom gives Go more processors than there are. A thread that starts a program keeps its own until the program has
+// been loaded, which for a quick one is half the time, and nothing else of Galley could run meanwhile.
+var makeRoom = sync.OnceFunc(func() { runtime.GOMAXPROCS(2 * runtime.GOMAXPROCS(0)) })
+
+// launchers counts those that were set up. A cook of one program at a time has nothing else to run.
+var launchers atomic.Int32
+
 func (l *launcher) setUp() (err error) {
+	if launchers.Add(1) > 1 {
+		makeRoom()
+	}
 	if l.null, err = unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0); err != nil {
 		return err
 	}
