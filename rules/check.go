@@ -211,12 +211,8 @@ func (t task) checkRules() ([]string, error) {
 	}
 	problems, doubts := cookrule.Check(book.Problem)
 	listings := cookrule.List(book.Problem)
-	var included []string
-	for _, rule := range book.Rules {
-		included = append(included, rule.Assets...)
-	}
 	var files []manifest.File
-	for _, asset := range sortedSet(included) {
+	for _, asset := range sortedSet(book.included()) {
 		if verdict, _ := listings.Verdict(asset); verdict == cookrule.Included && c.outFolder(asset) == "" {
 			if path, err := t.cookedPath(asset); err == nil { // the target's own check reports a failure
 				files = append(files, manifest.File{Path: path, Asset: asset})

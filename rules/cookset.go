@@ -222,7 +222,7 @@ func whyEmpty(book *rulebook) string {
 		problem.Help = "give a cook_rule rule = ALWAYS_COOK; the default, UNKNOWN, includes nothing"
 	}
 	for _, rule := range book.Rules {
-		if slices.Index(book.Levels, rule.Include) >= slices.Index(book.Levels, book.Level) {
+		if book.includes(rule.Include) {
 			problem.Message = fmt.Sprintf("nothing is cooked, because %s lists no asset that may ship in %s", rule.String(), book.Level)
 			problem.Help = "add files or targets to its assets; galley why ASSET tells what keeps one out"
 		}

@@ -140,9 +140,15 @@ func (h *buildHost) Project() (*decl.Project, error) {
 }
 
 func (h *buildHost) Config() (decl.Config, error) {
-	level, err := h.task.input(levelInput)
-	profile, profileErr := h.task.input(profileInput)
-	h.answers.Strings([]string{level, profile})
+	config, err := h.task.readConfig()
+	h.answers.Strings([]string{config.Level, config.Profile})
+	return config, err
+}
+
+// readConfig returns the cook's level and profile, and makes the node depend on both.
+func (t task) readConfig() (decl.Config, error) {
+	level, err := t.input(levelInput)
+	profile, profileErr := t.input(profileInput)
 	return decl.Config{Level: level, Profile: profile}, errors.Join(err, profileErr)
 }
 

@@ -113,7 +113,7 @@ func (t task) addLoadedBy(c *catalog, book *rulebook) {
 		if err != nil || target.CookRule.LoadedBy == nil {
 			continue
 		}
-		if includes, _ := holds(target.CookRule, book.Levels, book.Level); includes || rule.Chunk != "" {
+		if includes := book.includes(target.CookRule.Include); includes || rule.Chunk != "" {
 			book.Rules[i].Soft, _, _ = t.loadedBy(c, target, true)
 		}
 	}

@@ -22,10 +22,14 @@ type rulebook struct {
 	budgets  []budget // of chunks
 }
 
-// holds reports whether a rule includes at a level, and whether it excludes.
-func holds(rule *decl.CookRule, levels []string, level string) (includes, excludes bool) {
-	here := slices.Index(levels, level)
-	return slices.Index(levels, rule.Include) >= here, rule.Exclude != "" && slices.Index(levels, rule.Exclude) <= here
+// includes reports whether an inclusion up to a level, which is empty for none, holds at the book's.
+func (b *rulebook) includes(highest string) bool {
+	return slices.Index(b.Levels, highest) >= slices.Index(b.Levels, b.Level)
+}
+
+// excludes reports whether an exclusion from a level, which is empty for none, holds at the book's.
+func (b *rulebook) excludes(lowest string) bool {
+	return lowest != "" && slices.Index(b.Levels, lowest) <= slices.Index(b.Levels, b.Level)
 }
 
 // rulebook reads the cook rules. Unless static, it runs the commands whose out folders an inclusion lists.
@@ -44,7 +48,7 @@ func (t task) rulebook(c *catalog, static bool) (*rulebook, error) {
 			return nil, err
 		}
 		rule := target.CookRule
-		includes, excludes := holds(rule, levels, level)
+		includes, excludes := book.includes(rule.Include), book.excludes(rule.Exclude)
 		x := expansion{task: t, static: static || !includes, trees: trees[static || !includes]}
 		errs = append(errs, at(target.Pos, x.add(rule.Assets)))
 		for _, name := range rule.Assets {
@@ -113,7 +117,7 @@ func computeExclusions(t task, _ string) (graph.Value, error) {
 	}
 	listed := map[string][]byte{}
 	for _, rule := range book.Rules {
-		if _, excludes := holds(&decl.CookRule{Exclude: rule.Exclude}, book.Levels, book.Level); excludes {
+		if book.excludes(rule.Exclude) {
 			for _, asset := range rule.Assets {
 				listed[asset] = nil
 			}
@@ -143,7 +147,7 @@ func (t task) dropped(asset string) (bool, error) {
 	if listed, err := t.listedAsExcluded(asset); !listed {
 		return false, err
 	}
-	config, err := (&buildHost{task: t}).Config()
+	config, err := t.readConfig()
 	if err != nil {
 		return false, err
 	}
