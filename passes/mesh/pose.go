@@ -57,20 +57,7 @@ func decompose(m *world.Matrix) (pose, bool) {
 	if max(math.Abs(dot(r[0], r[1])), math.Abs(dot(r[1], r[2])), math.Abs(dot(r[0], r[2]))) > square {
 		return pose{}, false
 	}
-	// Each row is the quaternion times one of its own components. That of the largest loses least.
-	rows := [4][4]float64{
-		{1 + r[0][0] - r[1][1] - r[2][2], r[0][1] + r[1][0], r[0][2] + r[2][0], r[1][2] - r[2][1]},
-		{r[0][1] + r[1][0], 1 - r[0][0] + r[1][1] - r[2][2], r[1][2] + r[2][1], r[2][0] - r[0][2]},
-		{r[0][2] + r[2][0], r[1][2] + r[2][1], 1 - r[0][0] - r[1][1] + r[2][2], r[0][1] - r[1][0]},
-		{r[1][2] - r[2][1], r[2][0] - r[0][2], r[0][1] - r[1][0], 1 + r[0][0] + r[1][1] + r[2][2]},
-	}
-	best := 3
-	for i := range 3 {
-		if rows[i][i] > rows[best][best] {
-			best = i
-		}
-	}
-	p.rotation = unitQuaternion(rows[best])
+	p.rotation = unitQuaternion(world.Quaternion(r))
 	return p, true
 }
 

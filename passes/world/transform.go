@@ -53,6 +53,13 @@ func (m Matrix) Decompose() (t [3]float64, q [4]float64, s [3]float64) {
 			r[c] = [3]float64{x / s[c], y / s[c], z / s[c]}
 		}
 	}
+	q = Quaternion(r)
+	length := math.Sqrt(float64(q[0]*q[0]) + float64(q[1]*q[1]) + float64(q[2]*q[2]) + float64(q[3]*q[3]))
+	return [3]float64(m[12:15]), [4]float64{q[0] / length, q[1] / length, q[2] / length, q[3] / length}, s
+}
+
+// Quaternion returns the quaternion of a rotation that is given by column, not yet of unit length.
+func Quaternion(r [3][3]float64) [4]float64 {
 	// Each row is the quaternion times one of its own parts. The row of the largest part is the most exact.
 	rows := [4][4]float64{
 		{1 + r[0][0] - r[1][1] - r[2][2], r[0][1] + r[1][0], r[0][2] + r[2][0], r[1][2] - r[2][1]},
@@ -66,9 +73,7 @@ func (m Matrix) Decompose() (t [3]float64, q [4]float64, s [3]float64) {
 			best = i
 		}
 	}
-	q = rows[best]
-	length := math.Sqrt(float64(q[0]*q[0]) + float64(q[1]*q[1]) + float64(q[2]*q[2]) + float64(q[3]*q[3]))
-	return [3]float64(m[12:15]), [4]float64{q[0] / length, q[1] / length, q[2] / length, q[3] / length}, s
+	return rows[best]
 }
 
 // Mirrors reports whether m turns triangles over.
